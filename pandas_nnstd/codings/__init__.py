@@ -1,0 +1,22 @@
+"""The codings. Wherever one is accepted, so is its name. To add one, write its class and list it here.
+
+>>> from pandas_nnstd import codings
+>>> codings.MinMax(low=-1, high=1)
+MinMax(low=-1, high=1)
+"""
+
+from pandas_nnstd.codings.base import CategoricalCoding, Coding, NumericCoding
+from pandas_nnstd.codings.calendar import Calendar
+from pandas_nnstd.codings.levels import Binary, Dummy, Effects, Index, Sigmoid
+from pandas_nnstd.codings.ranks import Ple, Quantile, Robust
+from pandas_nnstd.codings.scaling import Flag, Log, MinMax, Raw, Z
+
+REGISTRY: dict[str, type[Coding]] = {
+    coding.name: coding
+    for coding in (Z, MinMax, Log, Raw, Flag, Robust, Quantile, Ple, Binary, Effects, Dummy, Sigmoid, Index, Calendar)
+}
+
+__all__ = [
+    "REGISTRY", "Binary", "Calendar", "CategoricalCoding", "Coding", "Dummy", "Effects", "Flag", "Index", "Log",
+    "MinMax", "NumericCoding", "Ple", "Quantile", "Raw", "Robust", "Sigmoid", "Z",
+]  # fmt: skip

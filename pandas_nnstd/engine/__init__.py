@@ -1,0 +1,1 @@
+"""Applies a layout: to a frame, to one row, and backwards."""

@@ -1,0 +1,70 @@
+"""An encoded frame as the row-major arrays that frameworks take."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pandas_nnstd.arrays import Array, run, tiles
+from pandas_nnstd.engine.frames import too_large
+from pandas_nnstd.engine.outputs import numbers_at, positions_of, whole_fields
+from pandas_nnstd.errors import Cause, NnstdError, Notices, show
+from pandas_nnstd.fields.base import TARGET, Field, Layout, output_names
+from pandas_nnstd.fields.categorical import LabelField
+from pandas_nnstd.reading.table import Table
+
+FOREIGN = Cause("Columns that the spec does not know are in neither X nor y", "Add them before fitting, or drop them.")
+_STAGING_CELLS = 1 << 19
+
+
+def is_indexed(field: Field) -> bool:
+    return isinstance(field, LabelField) and field.own_dtype
+
+
+def to_arrays(layout: Layout, table: Table, split: bool, notices: Notices) -> tuple[Any, Array | None]:
+    known = set(output_names(layout.columns))
+    for name in table.names:
+        if name not in known:
+            notices.add(FOREIGN, name)
+    features: Any
+    if split:
+        features = {"dense": _matrix(table, [each for each in layout.features if not is_indexed(each)], layout.dtype)}
+        features |= {each.outputs[0]: _indices(table, each) for each in layout.features if is_indexed(each)}
+    else:
+        features = _matrix(table, layout.features, layout.dtype)
+    if not whole_fields(table, layout.targets):
+        return features, None
+    if len(layout.targets) == 1 and is_indexed(layout.targets[0]):
+        return features, _indices(table, layout.targets[0])
+    return features, _matrix(table, layout.targets, layout.dtype)
+
+
+def _indices(table: Table, field: Field) -> Array:
+    return _matrix(table, [field], np.dtype(np.float64))[:, 0].astype(np.int64)
+
+
+def _matrix(table: Table, fields: Sequence[Field], dtype: np.dtype[Any]) -> Array:
+    columns = [numbers_at(table, position) for position in positions_of(table, fields)]
+    matrix = np.empty((table.rows, len(columns)), dtype)
+
+    def fill(rows: slice) -> bool:
+        out = matrix[rows]
+        # Staged in cache, with rows of odd length: a power of two would map them all to the same cache lines.
+        staged = np.empty((len(columns), len(out) | 17), dtype)[:, : len(out)]
+        with np.errstate(over="ignore"):
+            for row, column in zip(staged, columns, strict=True):
+                row[...] = column[rows]
+        out[...] = staged.T
+        return bool(np.isfinite(out).all())
+
+    height = max(2048, _STAGING_CELLS // max(1, len(columns)))
+    if not all(run(fill, tiles(table.rows, height), min(height, table.rows) * len(columns))):
+        row, at = np.argwhere(~np.isfinite(matrix))[0]
+        field = [each for each in fields for _ in each.outputs][at]
+        if np.isfinite(columns[at][row]):
+            raise too_large(field.name, columns[at][row], dtype)
+        remedy = "Remove such rows first, as with dropna()." if field.role == TARGET else "Encode the rows again."
+        raise NnstdError(
+            f"The {field.role} {show(field.name)} is missing in row {show(table.frame.index[row])}. {remedy}"
+        )
+    return matrix

@@ -1,0 +1,48 @@
+"""Finds a layout's outputs in an encoded frame, which may since have lost, gained or moved columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pandas_nnstd.arrays import Array
+from pandas_nnstd.errors import NnstdError, in_column, show, show_some
+from pandas_nnstd.fields.base import Field, output_names
+from pandas_nnstd.reading.clues import Sign
+from pandas_nnstd.reading.table import Table
+
+
+def positions_of(table: Table, fields: Sequence[Field]) -> list[int]:
+    names = output_names(fields)
+    found = [table.exactly(name) for name in names]
+    if absent := [name for name, position in zip(names, found, strict=True) if position is None]:
+        raise table.absent(absent, "encoded columns of the spec")
+    return found  # type: ignore[return-value]
+
+
+def whole_fields(table: Table, fields: Sequence[Field]) -> dict[Field, list[int]]:
+    """The fields whose outputs are all present, with their positions. One with only some of them is an error."""
+    whole: dict[Field, Any] = {}
+    for field in fields:
+        found = [table.exactly(name) for name in field.outputs]
+        if None not in found:
+            whole[field] = found
+        elif any(position is not None for position in found):
+            absent = [name for name, position in zip(field.outputs, found, strict=True) if position is None]
+            raise NnstdError(f"Column {show(field.name)} lacks its outputs {show_some(absent)}. Keep all or none.")
+    return whole
+
+
+def numbers_at(table: Table, position: int) -> Array:
+    """An encoded column as numbers, even if a file has turned it into text."""
+    array = table.array(position)
+    if isinstance(array, np.ndarray) and array.dtype.kind == "f":
+        return array
+    column = table.column(position)
+    try:
+        reading = column.numbers(None if table.semicolons else ".")
+        if Sign.WORD in reading.clues:
+            raise NnstdError(f"an encoded column holds numbers, not {reading.clues[Sign.WORD]}. Encode it again.")
+    except NnstdError as error:
+        raise in_column(table.names[position], error) from None
+    return reading.other if Sign.COMMA in reading.clues and table.semicolons else reading.usual

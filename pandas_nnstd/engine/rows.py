@@ -1,0 +1,130 @@
+"""Encodes one row without building a frame.
+
+A plain number goes straight into its codings' formulas. Anything else goes through the same reading and encoding
+as a column, and the bytes that it gave are remembered.
+"""
+
+import math
+import struct
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pandas_nnstd.arrays import Array
+from pandas_nnstd.engine.frames import encode_tiles, locate
+from pandas_nnstd.errors import NnstdError, Notices, in_column
+from pandas_nnstd.fields.base import TARGET, Field, Layout
+from pandas_nnstd.fields.numeric import NumberField
+from pandas_nnstd.reading.dispatch import read_value
+from pandas_nnstd.reading.table import Names
+
+Cell: TypeAlias = Callable[[Any, Notices], bytes]
+_PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8})
+_REMEMBERED_BYTES = 1 << 20  # per field
+
+
+def _any_value(field: Field, dtype: np.dtype[Any]) -> Cell:
+    remembered: dict[Any, bytes] = {}
+    capacity = _REMEMBERED_BYTES // (100 + len(field.outputs) * dtype.itemsize)
+
+    def cell(value: Any, notices: Notices) -> bytes:
+        # 1 equals True and 1.0, which could be other labels. NaN equals nothing, so it takes None's place.
+        key = value if type(value) is str else None if type(value) is float and value != value else (type(value), value)
+        try:
+            return remembered[key]
+        except (KeyError, TypeError):
+            pass
+        try:
+            values, gaps = field.read(read_value(value), notices)
+        except NnstdError as error:
+            raise in_column(field.name, error) from None
+        out = np.empty((len(field.outputs), 1), dtype)
+        encode_tiles([(field, values, gaps, out)])
+        packed = out.tobytes()
+        if not any(field.name in columns for columns in notices.found.values()) and isinstance(value, Hashable):
+            if len(remembered) >= capacity:
+                remembered.clear()
+            remembered[key] = packed
+        return packed
+
+    return cell
+
+
+def _number(field: NumberField, dtype: np.dtype[Any]) -> Cell:
+    otherwise = _any_value(field, dtype)
+    pack = struct.Struct(
+        f"={len(field.outputs) - field.marks_gaps}{dtype.char}{dtype.itemsize * field.marks_gaps}x"
+    ).pack
+    (coding, params), codes = field.codings[0], field.codes
+    encode, alone = coding.encode, len(field.codings) == 1
+    # Codings never fall, so if nothing overflows at the bounds, nothing does between them.
+    bound = 1e6 * max(abs(field.profile.low), abs(field.profile.high))
+    with np.errstate(all="ignore"):
+        if not all(math.fabs(code) < 1e38 for end in (-bound, bound) for code in codes(end)):
+            return otherwise
+
+    def cell(value: Any, notices: Notices) -> bytes:
+        if type(value) in _PLAIN_NUMBERS and -bound < value < bound:
+            return pack(*encode(float(value), params)) if alone else pack(*codes(float(value)))
+        return otherwise(value, notices)
+
+    return cell
+
+
+class RowEncoder:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        fields = layout.features + layout.targets
+        self._cells = [
+            (
+                field.name,
+                _number(field, layout.dtype) if isinstance(field, NumberField) else _any_value(field, layout.dtype),
+            )
+            for field in fields
+        ]
+        self._feature_cells = self._cells[: len(layout.features)]
+        self._names = [column.name for column in layout.columns]
+        self._names_without_targets = [column.name for column in layout.columns if column.role != TARGET]
+
+    def encode(self, row: Any, notices: Notices, with_target: bool) -> Array:
+        cells = self._cells if with_target else self._feature_cells
+        if type(row) is not dict:
+            row = self._as_dict(row)
+        try:
+            parts = [cell(row[name], notices) for name, cell in cells]
+        except KeyError:
+            row = self._under_fitted_names(row, with_target)
+            parts = [cell(row[name], notices) for name, cell in cells]
+        return np.frombuffer(bytearray().join(parts), self._layout.dtype)
+
+    def _as_dict(self, row: Any) -> dict[Any, Any]:
+        if isinstance(row, pd.Series):
+            names = row.index.tolist()
+            if not row.index.is_unique:
+                locate(self._layout, Names(names))  # raises if a repeated name is one that is needed
+            return dict(zip(names, row.array if row.dtype.kind == "f" else row.tolist(), strict=True))
+        if isinstance(row, Mapping):
+            return dict(row)
+        fields = getattr(row, "_fields", ())
+        if fields and all(name in fields for name, _ in self._feature_cells):
+            return dict(zip(fields, row, strict=True))
+        if isinstance(row, str | bytes) or not (isinstance(row, Sequence) or getattr(row, "ndim", None) == 1):
+            raise NnstdError(
+                f"A row is a dict, a Series or a list, not {type(row).__name__}. For frames, use transform."
+            )
+        for names in (self._names, self._names_without_targets):
+            if len(row) == len(names):
+                return dict(zip(names, row, strict=True))
+        raise NnstdError(
+            f"The row has {len(row)} values, and the spec was fitted on {len(self._names)} columns "
+            f"({len(self._names_without_targets)} without targets). Give them in that order, or pass a dict."
+        )
+
+    def _under_fitted_names(self, row: dict[Any, Any], with_target: bool) -> dict[Any, Any]:
+        names, values = Names(row), list(row.values())
+        found = {column.name: values[position] for column, position in locate(self._layout, names)}
+        if with_target and (absent := [target.name for target in self._layout.targets if target.name not in found]):
+            raise names.absent(absent, "the targets that with_target asks for")
+        return found

@@ -1,0 +1,1 @@
+"""From a summary and the options to a layout: kinds, levels, codings and names."""

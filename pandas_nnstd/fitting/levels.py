@@ -1,0 +1,96 @@
+"""From counted labels to levels: spellings merged, rare labels pooled, and the rest put in order."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pandas_nnstd.reading.labels import Label, unspell
+from pandas_nnstd.reading.matching import CSV_GAPS, Matcher, fold, number_in
+from pandas_nnstd.summaries.counts import LabelCounts
+
+_CASE_INSIDE_A_WORD = re.compile(r"[a-z]\d*[A-Z]|[A-Z]\d*[A-Z]\d*[a-z]")
+
+
+class Levels(NamedTuple):
+    """In order of first appearance, or as declared. `case_clash` shows why case matters, if it does."""
+
+    labels: list[Label]
+    counts: list[int]
+    gap_labels: list[str]
+    case_clash: Sequence[str] = ()
+
+    def take(self, positions: Sequence[int]) -> "Levels":
+        return self._replace(labels=[self.labels[at] for at in positions], counts=[self.counts[at] for at in positions])
+
+
+def find_levels(counted: LabelCounts) -> Levels:
+    text, counts, literal = counted.text.to_pylist(), counted.counts.tolist(), counted.literal.tolist()
+    gap_labels = sorted(label for label, count in zip(text, counts, strict=True) if count and label in CSV_GAPS)
+    labels: list[Label] = text
+    if any(literal):
+        labels = [unspell(label) if real else label for label, real in zip(text, literal, strict=True)]
+    groups = _groups(list(map(fold, text)))
+    clash: Sequence[str] = ()
+    if len(groups) < len(text):
+        clash = _case_clash(text, groups, counted.declared)
+        if clash:
+            groups = _groups(text if counted.declared else [fold(label, case_matters=True) for label in text])
+    if any(literal) and not all(literal) and not counted.declared:
+        groups = _join_numbers_to_text(groups, text, literal)
+    if len(groups) == len(text):
+        return Levels(labels, counts, gap_labels, clash)
+    commonest = [min(group, key=lambda at: (-counts[at], text[at])) for group in groups]
+    return Levels(
+        [labels[at] for at in commonest], [sum(counts[at] for at in group) for group in groups], gap_labels, clash
+    )
+
+
+def _groups(keys: Sequence[str]) -> list[list[int]]:
+    groups: dict[str, list[int]] = {}
+    for position, key in enumerate(keys):
+        groups.setdefault(key, []).append(position)
+    return list(groups.values())
+
+
+def _case_clash(text: list[str], groups: list[list[int]], declared: bool) -> Sequence[str]:
+    """Spellings that differ by case alone yet look like different things: genotypes, or generated keys."""
+    spaced = any(" " in label for label in text)
+    answers = any(label.casefold() == "yes" for label in text)  # beside "yes", "No" and "no" are one word
+    for group in groups:
+        spellings = sorted(text[at] for at in group)
+        if len(group) == 1 or (not declared and len({fold(label, True) for label in spellings}) == 1):
+            continue
+        short = sum(map(str.isalpha, spellings[0])) < 3 and not (answers and spellings[0].casefold() == "no")
+        if declared or short or (not spaced and any(map(_CASE_INSIDE_A_WORD.search, spellings))):
+            return spellings
+    return ()
+
+
+def _join_numbers_to_text(groups: list[list[int]], text: list[str], literal: list[bool]) -> list[list[int]]:
+    """A real number joins the one text of equal value: 7 joins "007"."""
+    typed = [group for group in groups if not literal[group[0]] and number_in(text[group[0]]) is not None]
+    matcher = Matcher([text[group[0]] for group in typed], case_matters=False)
+    kept = []
+    for group in groups:
+        is_number = literal[group[0]] and number_in(text[group[0]]) is not None
+        if is_number and (home := matcher.find(text[group[0]], literal=True)) is not None:
+            typed[home].extend(group)
+        else:
+            kept.append(group)
+    return kept
+
+
+def sorted_positions(labels: Sequence[Label]) -> list[int]:
+    """By value if all are numbers, however typed; otherwise as text without regard to case."""
+    text = list(map(str, labels))
+    keys: list[Any]
+    if all(number_in(label) is not None for label in text):
+        keys = [(number_in(label), label) for label in text]
+    else:
+        keys = [(label.casefold(), label) for label in text]
+    return sorted(range(len(text)), key=keys.__getitem__)
+
+
+def most_frequent(counts: Sequence[int], ranked: Sequence[int], most: int, min_count: int) -> set[int]:
+    """The positions to keep. Ties go to those that come first in `ranked`."""
+    return {at for at in sorted(ranked, key=lambda at: -counts[at])[:most] if counts[at] >= min_count}

@@ -1,0 +1,82 @@
+"""Settles one convention per column from its clues, at fit and wherever the fit left it open."""
+
+from collections.abc import Hashable
+
+from pandas_nnstd.errors import Cause, NnstdError, Notices, show_some
+from pandas_nnstd.reading.clues import Clues, Sign, rows_with
+from pandas_nnstd.reading.times import NO_ZONE
+
+THOUSANDS = Cause("Commas were read as thousands separators", 'If they mark decimals, pass decimal=",".')
+POINTS = Cause(
+    "Points in a semicolon file could mark decimals or thousands", 'Pass decimal="." or decimal="," to settle it.'
+)
+FEW_COMMAS = Cause(
+    "Commas were read as decimal marks, though most values have none",
+    'If they are lists, pass kinds={column: "categorical"}; if not, pass decimal=",".',
+)
+STRAY_WORDS = Cause("Words among numbers or dates were read as missing", "Correct them if they stand for values.")
+INFINITE = Cause("Infinity was read as missing", "Replace it with a finite number if it stands for one.")
+
+
+def settle_decimal(
+    clues: Clues, values: int, name: Hashable, notices: Notices, semicolons: bool, neighbours: str | None = None
+) -> str | None:
+    """The decimal mark, or None where the numbers are plain. `neighbours` is the mark that other columns prove."""
+    _refuse_both(clues, "decimal points", "decimal commas", 'decimal="." or decimal=","')
+    commas = rows_with(clues, Sign.COMMA)
+    if Sign.OTHER_ONLY in clues:
+        if 0 < commas < values / 2 and not semicolons:
+            notices.add(FEW_COMMAS, name, str(clues[Sign.COMMA]))
+        return ","
+    if Sign.USUAL_ONLY in clues or Sign.TWO_WAYS not in clues:
+        return "." if commas else None
+    if commas:
+        if not semicolons:
+            notices.add(THOUSANDS, name, str(clues[Sign.COMMA]))
+        return "," if semicolons else "."
+    if not semicolons:
+        return None
+    if neighbours is None:
+        notices.add(POINTS, name, f"{clues[Sign.TWO_WAYS]}: read as decimals")
+    return neighbours or "."
+
+
+def settle_dayfirst(clues: Clues) -> bool | None:
+    """Whether the day comes first, or None where no value depends on it."""
+    _refuse_both(clues, "dates with the month first", "the day first", "dayfirst=True or dayfirst=False")
+    if Sign.OTHER_ONLY in clues or Sign.USUAL_ONLY in clues:
+        return Sign.OTHER_ONLY in clues
+    if Sign.TWO_WAYS in clues:
+        raise NnstdError(
+            f"no date tells the day from the month ({clues[Sign.TWO_WAYS]}). Fit with dayfirst=True or dayfirst=False."
+        )
+    return None
+
+
+def settle_symbol(symbols: frozenset[str]) -> str | None:
+    if len(symbols) > 1:
+        raise NnstdError(
+            f"the numbers are in different units ({show_some(sorted(symbols))}). "
+            'Convert them to one, or fit with kinds={column: "categorical"}.'
+        )
+    return next(iter(symbols), None)
+
+
+def settle_zone(zones: frozenset[str]) -> str:
+    """The zone that all values share, or else UTC."""
+    if len(zones) < 2:
+        return next(iter(zones), NO_ZONE)
+    if NO_ZONE in zones:
+        raise NnstdError(
+            f"some times have a zone ({show_some(sorted(zones - {NO_ZONE}))}) and some have none. "
+            "Give all of them one, or none."
+        )
+    return "UTC"
+
+
+def _refuse_both(clues: Clues, usual: str, other: str, option: str) -> None:
+    if Sign.USUAL_ONLY in clues and Sign.OTHER_ONLY in clues:
+        raise NnstdError(
+            f"it mixes {usual} ({clues[Sign.USUAL_ONLY]}) and {other} ({clues[Sign.OTHER_ONLY]}). "
+            f'Write them one way, or fit with {option}, or with kinds={{column: "categorical"}} if they are labels.'
+        )

@@ -1,0 +1,140 @@
+"""Dates typed as text, read as seconds since 1970."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pandas_nnstd.arrays import Array, Floats
+from pandas_nnstd.reading.clues import Reading, Sign, read_both_ways
+from pandas_nnstd.reading.labels import TEXT, Labels, encode_distinct, matches
+from pandas_nnstd.reading.times import DAY, NO_ZONE
+
+_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], TEXT)
+_NAME = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+DATE_START = rf"(?i:{_NAME})\.?[ -]\d"
+_ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
+_TIME = (
+    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?)"
+    r"(?:[ \x{202f}]?(?P<half>[AP]M))? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+)
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+# `first` and `next` are a day and a month in an order that the column has to settle.
+_SPELLINGS = tuple(
+    f"(?i)^{spelling}$"
+    for spelling in (
+        rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_TIME}",
+        rf"(?P<first>\d\d?)/(?P<next>\d\d?)/{_YEAR}{_TIME}",
+        rf"(?P<first>\d\d?)[-.](?P<next>\d\d?)[-.](?P<year>\d{{4}}){_TIME}",
+        rf"(?P<first>\d\d)[-.](?P<next>\d\d)[-.](?P<year>\d\d){_TIME}",  # padded, unlike the version 1.2.10
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<name>{_NAME})\.?,?[-/ ]?{_YEAR}{_TIME}",
+        rf"(?P<name>{_NAME})\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ](?P<year>\d{{4}}){_TIME}",
+        rf"(?P<name>{_NAME})\.?[- ](?P<year>\d{{4}})",
+        r"(?P<year>(?:1[6-9]|2[01])\d\d)-(?P<month>\d\d)",
+        rf"(?P<year>[12]\d{{3}})(?P<month>\d\d)(?P<day>\d\d){_TIME}",
+    )
+)
+_CENTURY_PIVOT = 69  # as in POSIX: "68" is 2068 and "69" is 1969
+
+
+def parse_iso(cells: pa.Array) -> Reading | None:
+    """ISO dates with no zone, cast by Arrow without a look at the labels. None if there are others."""
+    probe = [cell for cell in cells[:16].to_pylist() if cell is not None]
+    if not probe or not all(map(_ISO_START.match, probe)):
+        return None
+    try:
+        cells[:16].cast(pa.timestamp("us"))  # a cast fails slowly, so fail on a few first
+        stamps = cells.cast(pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return None
+    seconds = stamps.cast(pa.int64()).to_numpy(zero_copy_only=False) / 1e6
+    return Reading(seconds, seconds, units=frozenset({NO_ZONE}))
+
+
+def parse_dates(labels: Labels, dayfirst: bool | None) -> Reading:
+    """Read each label month first and day first, or only as `dayfirst` says."""
+    text = labels.text
+    both = np.full((2, len(text)), np.nan)
+    seasons = np.zeros(len(text), bool)
+    zones: set[str] = set()
+    pending = np.flatnonzero(matches(text, rf"^(?:\d|{DATE_START})"))
+    for spelling in _SPELLINGS:
+        if not len(pending):
+            break
+        candidates = text if len(pending) == len(text) else text.take(pending)
+        fits = matches(candidates, spelling)
+        if fits.any():
+            found = pc.extract_regex(candidates.filter(fits), spelling)
+            parts = dict(zip(found.type.names, found.flatten(), strict=True))
+            both[:, pending[fits]] = _seconds(parts, zones)
+            if parts.keys() == {"year", "month"}:
+                seasons[pending[fits]] = (_number(parts["year"]) + 1) % 100 == _number(parts["month"])
+            pending = pending[~fits]
+    usual, other = both if dayfirst is None else (both[int(dayfirst)],) * 2
+    return read_both_ways(labels, usual, other, {Sign.SEASON: seasons}, frozenset(zones))
+
+
+def _number(digits: pa.Array) -> Floats:
+    """Digits as numbers; a part that was left out counts as 0."""
+    return np.asarray(pc.ascii_lpad(digits, 1, "0").cast(pa.float64()).to_numpy())
+
+
+def _seconds(parts: dict[str, pa.Array], zones: set[str]) -> list[Floats]:
+    """The instants month first and day first, NaN where there is no such date. Adds the zones met to `zones`."""
+    year = _number(parts["year"])
+    short = pc.binary_length(parts["year"]).to_numpy() == 2
+    year = np.where(short, year + np.where(year < _CENTURY_PIVOT, 2000, 1900), year)
+    day = _number(parts["day"]) if "day" in parts else np.ones(len(year))
+    if "first" in parts:
+        first, following = _number(parts["first"]), _number(parts["next"])
+        orders = [(first, following), (following, first)]
+    elif "name" in parts:
+        names = pc.ascii_lower(pc.utf8_slice_codeunits(parts["name"], 0, 3))
+        orders = [(pc.index_in(names, _MONTHS).fill_null(-1).to_numpy() + 1, day)]
+    else:
+        orders = [(_number(parts["month"]), day)]
+    clock: Floats | float = 0.0
+    if "hour" in parts:
+        codes, spelled = encode_distinct(parts["zone"])
+        offsets = [_offset(zone) for zone in spelled.to_pylist()]
+        clock = _time_of_day(parts) - np.array([seconds for _, seconds in offsets]).take(codes)
+        zones.update(name for name, seconds in offsets if not np.isnan(seconds))
+    else:
+        zones.add(NO_ZONE)
+    instants = [_days(year, month, day) * DAY + clock for month, day in orders]
+    return [instants[0], instants[-1]]
+
+
+def _days(year: Array, month: Array, day: Array) -> Floats:
+    months = ((year - 1970) * 12 + month - 1).astype(np.int64)
+    low = months.min()
+    starts = np.arange(low, months.max() + 2).astype("M8[M]").astype("M8[D]").astype(np.float64)
+    days = starts[months - low] + day - 1
+    real = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1) & (days < starts[months - low + 1])
+    return np.where(real, days, np.nan)
+
+
+def _time_of_day(parts: dict[str, pa.Array]) -> Floats:
+    hour, minute = _number(parts["hour"]), _number(parts["minute"])
+    second = _number(pc.replace_substring(parts["second"], ",", "."))
+    twelve_hour = pc.binary_length(parts["half"]).to_numpy() > 0
+    real = (hour <= np.where(twelve_hour, 12, 24)) & (minute < 60) & (second < 61)
+    if twelve_hour.any():
+        hour = np.where(twelve_hour, hour % 12 + 12 * matches(parts["half"], "^[pP]"), hour)
+    return np.where(real, hour * 3600 + minute * 60 + second, np.nan)
+
+
+def _offset(zone: str) -> tuple[str, float]:
+    """A zone's name, and its seconds ahead of UTC."""
+    if not zone:
+        return NO_ZONE, 0
+    digits = zone[1:].replace(":", "").ljust(4, "0") if zone[0] in "+-" else "0000"
+    hours, minutes = int(digits[:2]), int(digits[2:])
+    if hours > 23 or minutes > 59:
+        return NO_ZONE, np.nan
+    seconds = (hours * 3600 + minutes * 60) * (-1 if zone[0] == "-" else 1)
+    return f"{zone[0]}{hours:02}:{minutes:02}" if seconds else "UTC", seconds

@@ -1,0 +1,131 @@
+"""A column as integer codes plus its distinct labels, each cleaned once."""
+
+import datetime
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pandas_nnstd.arrays import Array, code_dtype, tiles
+from pandas_nnstd.errors import NnstdError, show
+
+Label: TypeAlias = str | int | float | bool
+TEXT = pa.large_string()
+_SCALARS = (datetime.date, datetime.time, datetime.timedelta, pd.Period, pd.Interval)
+
+
+class Labels:
+    """`codes` index `text`, with -1 for missing. `literal` marks labels that were real numbers or bools."""
+
+    __slots__ = ("_counts", "codes", "literal", "text")
+
+    def __init__(self, codes: Array, text: pa.Array, literal: Array) -> None:
+        self.codes, self.text, self.literal = codes, text, literal
+        self._counts: Array | None = None
+
+    @property
+    def counts(self) -> Array:
+        if self._counts is None:
+            size = len(self.text) + 1
+            self._counts = np.zeros(size, np.int64)
+            for rows in tiles(len(self.codes), max(1 << 16, 8 * size)):
+                self._counts += np.bincount(self.codes[rows] + 1, minlength=size)
+        return self._counts[1:]
+
+    def spread(self, per_label: Array, missing: float) -> Array:
+        """One value per row, from one per label."""
+        table = np.empty(len(per_label) + 1, per_label.dtype)
+        table[:-1], table[-1] = per_label, missing  # code -1 indexes the last entry
+        spread = np.empty(len(self.codes), table.dtype)
+        for rows in tiles(len(self.codes)):  # take() widens its indices, so give it few at a time
+            table.take(self.codes[rows], out=spread[rows], mode="wrap")
+        return spread
+
+
+def encode_distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
+    """Codes, and the distinct values in order of first appearance."""
+    encoded = cells.dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+    indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return indices.to_numpy().astype(code_dtype(len(encoded.dictionary))), encoded.dictionary
+
+
+def text_bytes(text: pa.Array) -> bytes:
+    """All the text of a large_string array, end to end."""
+    _, offsets, data = text.buffers()
+    if not len(text) or data is None:
+        return b""
+    ends = np.frombuffer(offsets, np.int64, text.offset + len(text) + 1)
+    return bytes(memoryview(data)[ends[text.offset] : ends[-1]])
+
+
+def matches(text: pa.Array, pattern: str) -> Array:
+    return np.asarray(pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False))
+
+
+def from_text(codes: Array, text: pa.Array, literal: Array | None = None) -> Labels:
+    """Labels with spaces trimmed, Unicode composed and blanks missing. `literal` also says that `text` may repeat."""
+    cleaned = pc.utf8_trim_whitespace(text)
+    raw = text_bytes(cleaned)
+    if not raw.isascii() and not unicodedata.is_normalized("NFC", raw.decode()):
+        cleaned = pa.array([label and unicodedata.normalize("NFC", label) for label in cleaned.to_pylist()], TEXT)
+    lengths = pc.binary_length(cleaned).to_numpy(zero_copy_only=False)
+    if literal is None and lengths.all() and cleaned.equals(text):
+        return Labels(codes, text, np.zeros(len(text), bool))
+    blank = ~(lengths > 0)
+    new_codes, distinct = encode_distinct(pc.if_else(blank, None, cleaned) if blank.any() else cleaned)
+    new_literal = np.zeros(len(distinct), bool)
+    if literal is not None:
+        new_literal[new_codes[literal]] = True
+    if len(distinct) < len(text):
+        codes = Labels(codes, text, blank).spread(new_codes, -1)
+    return Labels(codes, distinct, new_literal)
+
+
+def from_values(codes: Array, distinct: Iterable[Any]) -> Labels:
+    """Labels from distinct values of any type."""
+    spelled = [spell(value) for value in distinct]
+    text = pa.array([label for label, _ in spelled], TEXT)
+    return from_text(codes, text, np.array([literal for _, literal in spelled], bool))
+
+
+def spell(value: Any) -> tuple[str | None, bool]:
+    """A value's text, and whether it was a real number or bool. Equal numbers are spelled alike."""
+    if isinstance(value, str):
+        return value, False
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None, False
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value)), True
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = pd.Index([value])[0]
+    if isinstance(value, Real | Decimal):
+        # str() keeps float32's 0.1 from turning into 0.10000000149.
+        number = float(str(value) if isinstance(value, np.floating) else value)
+        return (str(int(value)) if number.is_integer() else repr(number)), True  # type: ignore[arg-type]
+    if isinstance(value, _SCALARS):
+        text = str(value)
+        return (text.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else text), False
+    if isinstance(value, complex | Iterable):
+        raise unreadable(f"{type(value).__name__} values such as {show(value)}")
+    return str(value), False
+
+
+def unspell(text: str) -> Label:
+    """The number or bool that `spell` wrote."""
+    if text in ("True", "False"):
+        return text == "True"
+    if text.endswith("inf"):
+        return text  # JSON has no infinity
+    return int(text) if text.lstrip("-").isdigit() else float(text)
+
+
+def unreadable(what: str) -> NnstdError:
+    return NnstdError(f"{what} cannot be encoded. Name the column in drop= or passthrough=, or convert it.")

@@ -1,0 +1,84 @@
+"""Finds the fitted level that a label stands for."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from pandas_nnstd.reading.labels import Label
+
+# What pd.read_csv turns into NaN. Such a label and a gap may stand in for each other.
+CSV_GAPS = frozenset(
+    {"NA", "N/A", "n/a", "#NA", "#N/A", "#N/A N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "-NaN", "-nan"}
+    | {"1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
+)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+_WHOLE_WITH_POINT = re.compile(r"-?\d+\.0", re.ASCII)
+_BOOLS = {"true": Decimal(1), "false": Decimal(0)}
+
+
+def fold(text: str, case_matters: bool = False) -> str:
+    """The form under which spellings of one label meet."""
+    folded = text.casefold()
+    return (text if case_matters and folded not in _BOOLS else folded).replace("\xa0", " ")
+
+
+def number_in(text: str) -> Decimal | None:
+    return Decimal(text) if _NUMBER.fullmatch(text) else None
+
+
+def _value_of(text: str) -> Decimal | None:
+    return _BOOLS.get(text.casefold(), number_in(text))
+
+
+def _sole_owners(keys: Iterable[Hashable]) -> dict[Hashable, int | None]:
+    owners: dict[Hashable, int | None] = {}
+    for position, key in enumerate(keys):
+        owners[key] = None if key in owners else position
+    owners.pop(None, None)
+    return owners
+
+
+class Matcher:
+    """Matches by value: by exact text, then without regard to case, then as numbers."""
+
+    def __init__(self, levels: Sequence[Label], case_matters: bool) -> None:
+        self._levels, self._case_matters = levels, case_matters
+        self._exact = {str(level): position for position, level in enumerate(levels)}
+
+    @cached_property
+    def _folded(self) -> dict[Hashable, int | None]:
+        return _sole_owners(fold(str(level), self._case_matters) for level in self._levels)
+
+    @cached_property
+    def _by_value(self) -> dict[Hashable, int | None]:
+        return _sole_owners(_value_of(str(level)) for level in self._levels)
+
+    def find(self, text: str, literal: bool = False) -> int | None:
+        """The position of the level that `text` means. `literal` says that it was a real number or bool."""
+        position = self._exact.get(text)
+        if position is not None and not (literal and isinstance(self._levels[position], str)):
+            return position
+        if literal and (value := _value_of(text)) is not None:
+            return self._by_value.get(value)  # a number cannot choose between "1.1" and "1.10"
+        if position is None:
+            position = self._folded.get(fold(text, self._case_matters))
+        if position is not None:
+            return position
+        position = self._by_value.get(_value_of(text))
+        if position is None:
+            return None
+        level = self._levels[position]
+        # Two texts stay apart, but for the ".0" that a CSV gives whole numbers in a column with gaps.
+        apart = isinstance(level, str) and _without_point(level) != _without_point(text)
+        return None if apart else position
+
+
+def _without_point(text: str) -> str:
+    return text[:-2] if _WHOLE_WITH_POINT.fullmatch(text) else text
+
+
+def level_names(levels: Sequence[Label]) -> list[str]:
+    """Levels as they stand in output names: a column of whole numbers has no ".0"."""
+    names = [str(level) for level in levels]
+    return [name[:-2] for name in names] if all(map(_WHOLE_WITH_POINT.fullmatch, names)) else names

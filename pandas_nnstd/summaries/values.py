@@ -1,0 +1,126 @@
+"""Summaries of numbers and of times."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_nnstd.arrays import Array, Floats, tiles
+from pandas_nnstd.reading.times import NO_ZONE, split_days, wall_clock, weekday
+from pandas_nnstd.summaries.moments import Moments, moments
+from pandas_nnstd.summaries.sketch import FULL, SAMPLED, Sketch, sketches
+from pandas_nnstd.summaries.steps import NUMBER_STEPS, TIME_STEPS
+
+
+class Needs(NamedTuple):
+    """The costly statistics, which are gathered only for the codings that use them."""
+
+    quantiles: bool = False
+    logs: bool = False
+
+
+class Variety(NamedTuple):
+    """What varies among a column's times on one zone's clock."""
+
+    earliest: float  # seconds since midnight
+    latest: float
+    weekdays: frozenset[int]
+    months: frozenset[int]
+    days: frozenset[int]  # of the month
+    month_ends: bool
+
+    def merge(self, other: "Variety") -> "Variety":
+        return Variety(
+            min(self.earliest, other.earliest),
+            max(self.latest, other.latest),
+            self.weekdays | other.weekdays,
+            self.months | other.months,
+            self.days | other.days,
+            self.month_ends and other.month_ends,
+        )
+
+
+class ValueSummary(NamedTuple):
+    moments: Moments
+    sketch: Sketch
+    logs: Moments | None = None
+    variety: Mapping[str, Variety] = {}  # by zone
+
+    def merge(self, other: "ValueSummary") -> "ValueSummary":
+        both = self.moments.merge(other.moments)
+        if not (self.moments.rows and other.moments.rows):
+            return (self if self.moments.rows else other)._replace(moments=both)
+        return ValueSummary(
+            both,
+            self.sketch.merge(other.sketch),
+            self.logs.merge(other.logs) if self.logs and other.logs else None,
+            {zone: mine.merge(other.variety[zone]) for zone, mine in self.variety.items() if zone in other.variety},
+        )
+
+
+NO_VALUES = ValueSummary(Moments(), Sketch(np.empty(0), 0, SAMPLED))
+
+
+def signed_log(values: Floats) -> Floats:
+    return np.copysign(np.log1p(np.abs(values)), values)
+
+
+def summarize_values(
+    columns: Sequence[Array], needs: Needs, steps: tuple[float, ...] = NUMBER_STEPS
+) -> list[ValueSummary]:
+    """Summarize columns of one length and dtype. Pass a long one alone: several are copied into one block."""
+    block = columns[0][None] if len(columns) == 1 else np.concatenate(columns).reshape(len(columns), -1)
+    if not block.size:
+        return [NO_VALUES] * len(columns)
+    pieces = [block[:, rows] for rows in tiles(block.shape[1])]
+    found = _merged([moments(piece, steps) for piece in pieces])
+    sketched = sketches(block, [each.rows for each in found], FULL if needs.quantiles else SAMPLED)
+    if not needs.logs:
+        return list(map(ValueSummary, found, sketched))
+    logs = _merged([moments(signed_log(piece.astype(np.float64)), steps) for piece in pieces])
+    return list(map(ValueSummary, found, sketched, logs))
+
+
+def _merged(by_piece: list[list[Moments]]) -> list[Moments]:
+    return (
+        by_piece[0] if len(by_piece) == 1 else [reduce(Moments.merge, parts) for parts in zip(*by_piece, strict=True)]
+    )
+
+
+def summarize_times(seconds: Floats, zones: frozenset[str], needs: Needs, asked_zone: str | None) -> ValueSummary:
+    (summary,) = summarize_values([seconds], needs, TIME_STEPS)
+    if not summary.moments.rows:
+        return summary
+    if NO_ZONE in zones:
+        clocks = {NO_ZONE}
+    elif asked_zone:
+        clocks = {asked_zone}
+    else:  # UTC as well, for the case that another piece turns out to be in another zone
+        clocks = {"UTC", *(zones if len(zones) == 1 else ())}
+    known = seconds if summary.moments.rows == len(seconds) else seconds[np.isfinite(seconds)]
+    variety = {
+        zone: reduce(Variety.merge, (_variety(wall_clock(known[rows], zone)) for rows in tiles(len(known))))
+        for zone in clocks
+    }
+    return summary._replace(variety=variety)
+
+
+def _variety(clock: Floats) -> Variety:
+    days = split_days(clock)
+    met = np.zeros(len(days.dates), bool)
+    met[days.positions] = True
+    dates = days.dates[met]
+    months = dates.astype("M8[M]")
+    return Variety(
+        float(days.seconds.min()),
+        float(days.seconds.max()),
+        _small_set(weekday(dates)),
+        _small_set(months.view(np.int64) % 12),
+        _small_set((dates - months).view(np.int64)),
+        bool(((dates + 1).astype("M8[M]") != months).all()),
+    )
+
+
+def _small_set(numbers: Array) -> frozenset[int]:
+    return frozenset(np.flatnonzero(np.bincount(numbers)).tolist())
