@@ -102,6 +102,16 @@ class NnstdAccessor:
         """The source columns again, with their names and dtypes. Other columns pass through."""
         return decode_table(layout_of(self.spec), Table(self._frame))
 
+    def check(self, spec: Spec) -> pd.DataFrame:
+        """How these rows differ from those that `spec` was fitted on, with a row per feature.
+
+        `missing`, `unseen` and `out_of_range` are shares of the rows, and `shift` is the population stability index.
+        `ok` is false where a difference is both large and beyond chance; `attrs["findings"]` then says which.
+        """
+        from pandas_nnstd.explore.drift import check_drift
+
+        return check_drift(layout_of(spec), [Table(self._frame)])
+
 
 def refuse_encoded(frame: pd.DataFrame) -> None:
     if (spec := specs.attached(frame)) is None:

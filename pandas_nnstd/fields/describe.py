@@ -1,6 +1,7 @@
 """A layout as a table that people read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,11 @@ def describe(layout: Layout) -> pd.DataFrame:
         )
         for column in layout.columns
     ]
-    index = pd.Index([column.name for column in layout.columns], name="column", tupleize_cols=False)
-    return pd.DataFrame(rows, index, ["role", "kind", "coding", "outputs", "missing", "details"])
+    return pd.DataFrame(rows, column_index(layout.columns), ["role", "kind", "coding", "outputs", "missing", "details"])
+
+
+def column_index(columns: Sequence[Field | Aside]) -> "pd.Index[Any]":
+    return pd.Index([column.name for column in columns], name="column", tupleize_cols=False)
 
 
 def details(column: Field | Aside) -> Iterator[str]:

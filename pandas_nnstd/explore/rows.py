@@ -1,0 +1,29 @@
+"""One field's rows, before and after its coding."""
+
+import numpy as np
+
+from pandas_nnstd.arrays import Array, Floats
+from pandas_nnstd.engine.frames import encode_tiles
+from pandas_nnstd.errors import NnstdError, Notices, in_column
+from pandas_nnstd.fields.base import Field
+from pandas_nnstd.reading.table import Table
+
+
+def read_field(field: Field, table: Table, position: int, notices: Notices) -> tuple[Array, bool]:
+    column = table.column(position)
+    try:
+        return field.read(column, notices, table.semicolons)
+    except NnstdError as error:
+        raise in_column(field.name, error) from None
+
+
+def coded(field: Field, values: Array) -> Floats:
+    """A row per output, from numbers or level codes."""
+    out = np.empty((len(field.outputs), len(values)))
+    encode_tiles([(field, values, True, out)])
+    return out
+
+
+def spread_sample(rows: int, most: int) -> Array:
+    """The positions of up to `most` rows, the same on each call."""
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
