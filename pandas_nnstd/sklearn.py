@@ -1,0 +1,167 @@
+"""The encoding as a scikit-learn transformer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from pandas_nnstd.accessor import refuse_encoded
+from pandas_nnstd.arrays import Array
+from pandas_nnstd.engine.frames import encode_table
+from pandas_nnstd.engine.inverse import decode_table
+from pandas_nnstd.engine.matrices import to_arrays
+from pandas_nnstd.errors import NnstdError, Notices, missing_extra, show_some
+from pandas_nnstd.fields.base import Layout
+from pandas_nnstd.fitting.naming import stem
+from pandas_nnstd.fitting.options import CodingChoice, Columns, FitOptions
+from pandas_nnstd.fitting.sources import fit_table
+from pandas_nnstd.reading.table import Table
+from pandas_nnstd.spec import Spec, layout_of
+
+try:
+    from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+except ModuleNotFoundError as error:
+    raise missing_extra("scikit-learn", "sklearn") from error
+
+__all__ = ["Standardizer"]
+
+
+class Standardizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Encodes a table as the `X` of `xy()`. The keywords are those of `df.nnstd.fit`, and `unknown` of `transform`.
+
+    A frame's columns are found by name, and an array's by position (0, 1, ...). The fitted spec is `spec_`.
+    Columns named in `target`, `passthrough` or `drop` never reach the output, and `y` is not used.
+
+    >>> homes = pd.DataFrame({"rooms": [2, 4], "town": ["Lyon", "Oslo"]})
+    >>> Standardizer().set_output(transform="pandas").fit_transform(homes)
+       rooms__z  town__bin
+    0      -1.0       -1.0
+    1       1.0        1.0
+    """
+
+    def __init__(
+        self,
+        preset: Literal["classic", "tuned"] = "classic",
+        *,
+        numeric: CodingChoice | None = None,
+        categorical: CodingChoice | None = None,
+        codings: Mapping[Any, CodingChoice] | None = None,
+        kinds: Mapping[Any, str] | None = None,
+        order: Literal["sorted", "appearance"] = "sorted",
+        target: Columns = None,
+        passthrough: Columns = None,
+        drop: Columns = None,
+        max_levels: int = 64,
+        dtype: Any = "float32",
+        decimal: Literal[".", ","] | None = None,
+        dayfirst: bool | None = None,
+        unknown: str = "warn",
+    ) -> None:
+        self.preset = preset
+        self.numeric = numeric
+        self.categorical = categorical
+        self.codings = codings
+        self.kinds = kinds
+        self.order = order
+        self.target = target
+        self.passthrough = passthrough
+        self.drop = drop
+        self.max_levels = max_levels
+        self.dtype = dtype
+        self.decimal = decimal
+        self.dayfirst = dayfirst
+        self.unknown = unknown
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        notices = Notices(self.unknown)
+        self._fit(X, notices)
+        notices.emit()
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        notices = Notices(self.unknown)
+        return self._encode(self._fit(X, notices), notices)
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        frame = _as_frame(X)
+        if not (self._by_name and _has_names(X)):
+            validate_data(self, frame, reset=False, skip_check_array=True)
+            frame = frame.set_axis(pd.Index(self._input_names(), tupleize_cols=False), axis=1)
+        return self._encode(Table(frame), Notices(self.unknown))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """A frame of the features if a frame was fitted. Otherwise an array, with NaN for columns left out."""
+        check_is_fitted(self)
+        frame, outputs = _as_frame(X), self.spec_.feature_names
+        if not (self._by_name and _has_names(X)):
+            if frame.shape[1] != len(outputs):
+                raise NnstdError(
+                    f"X has {frame.shape[1]} columns, and the encoding has {len(outputs)}. Pass what transform gave."
+                )
+            frame = frame.set_axis(outputs, axis=1)
+        source = decode_table(self._features(), Table(frame))
+        return source if self._by_name else source.reindex(columns=self._input_names()).to_numpy()
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
+        """The output names. For a fitted array, they start with `input_features`, or else with x0, x1, ..."""
+        check_is_fitted(self)
+        names = self._input_names()
+        fitted = [stem(name) if self._by_name else f"x{name}" for name in names]
+        given = fitted if input_features is None else list(input_features)
+        if len(given) != len(fitted):
+            raise NnstdError(f"input_features should have length equal to {len(fitted)}, and has {len(given)}.")
+        if hasattr(self, "feature_names_in_") and given != fitted:
+            raise NnstdError(f"input_features is not equal to feature_names_in_ ({show_some(fitted)}). Leave it out.")
+        starts = dict(zip(names, given, strict=True))
+        return np.array(
+            [
+                f"{starts[field.name]}{output.removeprefix(stem(field.name))}"
+                for field in self._features().features
+                for output in field.outputs
+            ],
+            dtype=object,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _fit(self, X: Any, notices: Notices) -> Table:
+        frame = _as_frame(X)
+        refuse_encoded(frame)
+        table = Table(frame)
+        options = {option: getattr(self, option) for option in FitOptions.__annotations__}
+        spec = Spec(fit_table(table, self.target, options, notices))
+        validate_data(self, frame, skip_check_array=True)
+        self.spec_, self._by_name = spec, _has_names(X)
+        return table
+
+    def _encode(self, table: Table, notices: Notices) -> Array:
+        features = self._features()
+        matrix: Array = to_arrays(features, Table(encode_table(features, table, notices)), False, notices)[0]
+        notices.emit()
+        return matrix
+
+    def _features(self) -> Layout:
+        layout = layout_of(self.spec_)
+        return Layout(layout.features, layout.dtype.name, layout.rows)
+
+    def _input_names(self) -> list[Any]:
+        return [column.name for column in layout_of(self.spec_).columns]
+
+
+def _has_names(X: Any) -> bool:
+    return hasattr(X, "columns")
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "to_pandas") and _has_names(X):  # what an earlier step gives under set_output(transform="polars")
+        return pd.DataFrame(X.to_pandas())
+    return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)

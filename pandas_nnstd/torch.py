@@ -1,0 +1,149 @@
+"""Encoded frames for PyTorch: a dataset that serves whole batches, and a first layer that embeds `index` columns."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pandas_nnstd.accessor import NnstdAccessor
+from pandas_nnstd.codings import Index
+from pandas_nnstd.codings.base import require_count
+from pandas_nnstd.errors import NnstdError, missing_extra, require_choice, show
+from pandas_nnstd.fields.base import output_names
+from pandas_nnstd.spec import Spec, layout_of
+
+try:
+    import torch
+    from torch import Tensor, nn
+    from torch.utils.data import TensorDataset, default_collate
+    from torch.utils.data._utils.collate import default_collate_fn_map  # the way that default_collate's docs give
+except ModuleNotFoundError as error:
+    raise missing_extra("torch", "torch") from error
+
+__all__ = ["InputLayer", "dataset"]
+
+_WIDEST_EMBEDDING = 32
+_EMBEDDING_STD = 0.1
+
+
+def dataset(encoded: pd.DataFrame) -> TensorDataset:
+    """The rows of `encoded.nnstd.xy()` as `(X, y)` tensors, or as `(X,)` with no target.
+
+    A plain `DataLoader` takes each batch from it by one indexing of each tensor, and not row by row.
+
+    >>> encoded = pd.DataFrame({"age": [30, 50], "pet": ["cat", "dog"]}).nnstd.fit_transform(target="pet")
+    >>> dataset(encoded)[1]
+    (tensor([1.]), tensor([0., 1.]))
+    """
+    if not isinstance(encoded, pd.DataFrame):
+        raise NnstdError(f"dataset needs the frame that transform gave, not {type(encoded).__name__}.")
+    return _BatchedDataset(*(torch.from_numpy(array) for array in NnstdAccessor(encoded).xy() if array is not None))
+
+
+class _Row(tuple[Tensor, ...]):
+    """A row of a `_Batch`. Its type is how `default_collate` finds `_collate`."""
+
+
+class _Batch(Sequence[Any]):
+    """Rows that are stacked already. To a `collate_fn` of the user's own, it is a sequence of rows like any other."""
+
+    def __init__(self, tensors: list[Tensor]) -> None:
+        self.tensors = tensors
+
+    def __len__(self) -> int:
+        return len(self.tensors[0])
+
+    def __getitem__(self, at: int | slice) -> Any:
+        picked = [tensor[at] for tensor in self.tensors]
+        return _Batch(picked) if isinstance(at, slice) else _Row(picked)
+
+
+def _collate(rows: Sequence[_Row], *, collate_fn_map: object = None) -> Any:
+    return rows.tensors if isinstance(rows, _Batch) else default_collate([tuple(row) for row in rows])
+
+
+default_collate_fn_map[_Row] = _collate
+
+
+class _BatchedDataset(TensorDataset):
+    def __getitems__(self, indices: Sequence[int]) -> _Batch:
+        rows = torch.as_tensor(indices, dtype=torch.int64)
+        return _Batch([tensor[rows] for tensor in self.tensors])
+
+
+class InputLayer(nn.Module):
+    """Takes `X`, and gives its other columns followed by an embedding of each `index` column: `out_features` in all.
+
+    `widths` is the width of all embeddings, or of some by output name. By default it grows with the levels, up to 32.
+
+    >>> spec = pd.DataFrame({"age": [30, 50], "town": ["Lyon", "Oslo"]}).nnstd.fit(codings={"town": "index"})
+    >>> InputLayer(spec, widths=4).out_features
+    5
+    """
+
+    _dense: Tensor
+    _indexed: Tensor
+    _like: Tensor
+
+    def __init__(self, spec: Spec, widths: int | Mapping[str, int] | None = None) -> None:
+        super().__init__()
+        names, sizes = output_names(layout_of(spec).features), spec.embedding_sizes
+        chosen = _embedding_widths(sizes, widths)
+        dense = [position for position, name in enumerate(names) if name not in sizes]
+        indexed = [position for position, name in enumerate(names) if name in sizes]
+        self.in_features, self.out_features = len(names), len(dense) + sum(chosen.values())
+        self.embeddings = nn.ModuleList(_embedding(sizes[name], chosen[name]) for name in sizes)
+        self.register_buffer("_dense", torch.tensor(dense, dtype=torch.int64), persistent=False)
+        self.register_buffer("_indexed", torch.tensor(indexed, dtype=torch.int64), persistent=False)
+        self.register_buffer("_like", torch.empty(0), persistent=False)  # follows .double() and .half()
+        self._digest = list(hashlib.sha256(spec.to_json().encode()).digest())
+
+    def forward(self, X: Tensor) -> Tensor:
+        if X.dtype not in (torch.float32, torch.float64):
+            raise NnstdError(
+                f"X must be float32 or float64, not {X.dtype}: 16-bit floats corrupt indices. "
+                "Leave X as it is, and use torch.autocast or convert the model."
+            )
+        if X.shape[-1:] != (self.in_features,):
+            raise NnstdError(
+                f"X has the shape {tuple(X.shape)}, and the spec has {self.in_features} feature columns. "
+                "Encode the rows with this layer's spec."
+            )
+        if not self.embeddings:
+            return X.to(self._like.dtype)
+        indices = X.index_select(-1, self._indexed).long().unbind(-1)
+        try:
+            embedded = [embedding(rows) for embedding, rows in zip(self.embeddings, indices, strict=True)]
+        except IndexError:
+            raise NnstdError("X holds an index with no embedding. Encode the rows with this layer's spec.") from None
+        return torch.cat([X.index_select(-1, self._dense).to(self._like.dtype), *embedded], dim=-1)
+
+    def get_extra_state(self) -> Tensor:
+        return torch.tensor(self._digest, dtype=torch.uint8)  # a tensor, which every checkpoint format can hold
+
+    def set_extra_state(self, state: Tensor) -> None:
+        if state.tolist() != self._digest:
+            raise NnstdError(
+                "This checkpoint was made under another spec, so its weights belong to other columns and levels. "
+                "Build the layer from the spec that it was trained with: keep that one with spec.save(path)."
+            )
+
+    def extra_repr(self) -> str:
+        return f"in_features={self.in_features}, out_features={self.out_features}"
+
+
+def _embedding_widths(sizes: Mapping[str, int], asked: int | Mapping[str, int] | None) -> dict[str, int]:
+    widths = {name: min(_WIDEST_EMBEDDING, round(2 * size**0.5)) for name, size in sizes.items()}
+    if asked is not None:
+        for name, width in (asked if isinstance(asked, Mapping) else dict.fromkeys(sizes, asked)).items():
+            require_choice("A key of widths", name, tuple(sizes))
+            require_count(f"The width of {show(name)}", width, 1)
+            widths[name] = int(width)
+    return widths
+
+
+def _embedding(size: int, width: int) -> nn.Embedding:
+    weights = torch.randn(size, width) * _EMBEDDING_STD
+    weights[: Index.first] = 0  # training may never meet "missing" or "unseen", and then they should say nothing
+    return nn.Embedding(size, width, _weight=weights)
