@@ -48,9 +48,8 @@ class Notices:
             }
 
     def raise_if_refused(self) -> None:
-        for cause in self.found:
-            if cause.unknown and self.unknown == "error":
-                raise NnstdError(f"{self._finding(cause)} Refit with such rows, or pass unknown='warn'.")
+        if self.unknown == "error" and (findings := [self._finding(cause) for cause in self.found if cause.unknown]):
+            raise NnstdError(f"{' '.join(findings)} Refit with such rows, or pass unknown='warn'.")
 
     def emit(self) -> None:
         self.raise_if_refused()

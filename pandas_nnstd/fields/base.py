@@ -14,15 +14,19 @@ from pandas_nnstd.reading.columns import Column
 FEATURE, TARGET, PASSTHROUGH, LEFT_OUT = "feature", "target", "passthrough", "left out"
 
 NEW_GAPS = Cause(
-    "Missing values that the fit never met were given neutral codes",
-    "Refit with such rows to mark them, or pass unknown='ignore'.",
+    "Values are missing where the fit met no gaps",
+    "They got neutral codes. Refit with such rows to mark them, or pass unknown='ignore'.",
     unknown=True,
 )
 NEW_LABELS = Cause(
-    "Labels that the fit never met were coded as no level", "Refit with such rows, or pass unknown='ignore'.", True
+    "There are labels that the fit never met",
+    "They were coded as no level. Refit with such rows, or pass unknown='ignore'.",
+    unknown=True,
 )
 NO_TARGET = Cause(
-    "Targets that are missing or unseen became NaN", "Remove those rows before training, as with dropna().", True
+    "Targets are missing or unseen",
+    "They became NaN. Remove those rows before training, as with dropna().",
+    unknown=True,
 )
 
 

@@ -185,7 +185,8 @@ def _read_coding(entry: dict[str, Any]) -> Fitted:
             _check(math.isfinite(value) and (key != "scale" or value > 0), f"{key!r} is out of range")
     _check(isinstance(coding, NumericCoding), f"{coding.name} is not a numeric coding")
     assert isinstance(coding, NumericCoding)
-    coding.encode(coding.neutral(params), params)  # fails if a parameter is absent
+    # Fails if a parameter is absent, or is a list where a number belongs.
+    _check(all(np.ndim(code) == 0 for code in coding.encode(coding.neutral(params), params)), "a parameter is wrong")
     return Fitted(coding, params)
 
 

@@ -14,11 +14,14 @@ CSV_GAPS = frozenset(
 )
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0", re.ASCII)
+_POINT_IN_INTERVAL = re.compile(r"\.0(?=, |[)\]]$)")
 _BOOLS = {"true": Decimal(1), "false": Decimal(0)}
 
 
 def fold(text: str, case_matters: bool = False) -> str:
     """The form under which spellings of one label meet."""
+    if text.startswith(("(", "[")):
+        text = _POINT_IN_INTERVAL.sub("", text)  # pandas turns (2, 10] into (2.0, 10.0] beside a gap
     folded = text.casefold()
     return (text if case_matters and folded not in _BOOLS else folded).replace("\xa0", " ")
 

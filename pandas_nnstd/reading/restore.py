@@ -110,8 +110,9 @@ def restore_labels(codes: Array, levels: Sequence[Label], dtype: str) -> Any:
     gaps = codes < 0
     has_gaps = bool(gaps.any())
     if isinstance(table, pd.arrays.ArrowExtensionArray) and not isinstance(table.dtype, pd.StringDtype):
-        cells = table.__arrow_array__().take(pa.array(codes, mask=gaps))
-        return pd.arrays.ArrowExtensionArray(cells)
+        cells = table.__arrow_array__()
+        source = cells.cast(pa.string()) if pa.types.is_string_view(cells.type) else cells  # views have no take
+        return pd.arrays.ArrowExtensionArray(source.take(pa.array(codes, mask=gaps)).cast(cells.type))
     if isinstance(table.dtype, pd.StringDtype) and table.dtype.storage != "python":
         cells = table.__arrow_array__().take(pa.array(codes, mask=gaps if has_gaps else None))
         return pd.array(cells, table.dtype)

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OLDEST := .venv-oldest
+CORE_TESTS := $(filter-out $(addprefix tests/test_,$(addsuffix .py,dask docs notebooks plots real_tables sklearn torch agreement)),$(wildcard tests/test_*.py))
+
+.PHONY: demo test test-oldest lint bench
+
+demo: .venv/.core
+	mkdir -p build
+	$(BIN)/nnstd encode notebooks/data/penguins.csv --target species -o build/penguins.parquet
+	$(BIN)/python -c "import pandas as pd; print(pd.read_parquet('build/penguins.parquet').round(2).to_string(max_rows=8), end='\n\n')"
+	$(BIN)/nnstd describe build/penguins.parquet
+
+test: .venv/.test
+	$(BIN)/python -m pytest -q -n 2
+
+test-oldest: $(OLDEST)/.ready
+	$(OLDEST)/bin/python -m pytest -q -n 2 $(CORE_TESTS)
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.speed
+
+.venv/.core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -e ".[progress]"
+	touch $@
+
+.venv/.%: .venv/.core
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	touch $@
+
+$(OLDEST)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/python -m pip install -q -e ".[progress]" "pandas==2.2.*" "pyarrow==22.*" "numpy==1.26.*" hypothesis pytest pytest-xdist
+	touch $@

@@ -1,0 +1,24 @@
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+import pandas_nnstd  # noqa: F401  (registers df.nnstd)
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def voters():
+    """The four rows of the article's first example."""
+    return pd.DataFrame(
+        [
+            (30, "male", 38000.0, "urban", "democrat"),
+            (36, "female", 42000.0, "suburban", "republican"),
+            (52, "male", 40000.0, "rural", "independent"),
+            (42, "female", 44000.0, "suburban", "other"),
+        ],
+        columns=["age", "sex", "income", "location", "party"],
+    )
