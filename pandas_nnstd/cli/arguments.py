@@ -1,0 +1,135 @@
+"""The commands' flags, and the keywords that they stand for."""
+
+import argparse
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, NoReturn
+
+from pandas_nnstd import __version__
+from pandas_nnstd.codings import REGISTRY
+from pandas_nnstd.errors import UNKNOWN_POLICIES, NnstdError, show
+from pandas_nnstd.files.opening import UTF8
+from pandas_nnstd.fitting.options import FitOptions
+from pandas_nnstd.fitting.presets import PRESETS
+
+FIT_KEYWORDS = ("target", *FitOptions.__annotations__)
+_EXAMPLES = """examples:
+  nnstd encode train.csv --target party -o train.parquet
+  nnstd encode test.csv --spec train.parquet -o test.parquet
+  nnstd describe train.parquet
+  nnstd check new.csv --spec train.parquet
+  nnstd decode test.parquet
+
+exit status: 0 if all went well, 1 if check found drift, 2 on an error"""
+_SOURCE = "a CSV, TSV or space-aligned text file, a parquet file or folder, or - for standard input"
+_SPEC = "a spec's JSON file, or a file that encode wrote"
+_OUTPUT = "a .parquet, .csv, .tsv or .csv.gz file (default: print CSV)"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"nnstd: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="nnstd",
+        description="Standardize a table for a neural network, and get it back again.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"nnstd {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, source: str = _SOURCE) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        added.add_argument("source", metavar="FILE", help=source)
+        added.set_defaults(output=None, spec=None)
+        return added
+
+    encode = command("encode", "fit on a table, or apply a spec to it, and write the encoded rows")
+    encode.add_argument("-o", "--output", metavar="FILE", help=_OUTPUT)
+    encode.add_argument("--spec", metavar="FILE", help=f"apply this in place of fitting: {_SPEC}")
+    encode.add_argument(
+        "--unknown", choices=UNKNOWN_POLICIES, default="warn", help="for labels and gaps that the fit never met"
+    )
+    fit = command("fit", "fit on a table and write the spec")
+    fit.add_argument("-o", "--output", metavar="FILE", help="a JSON file (default: print it)")
+    describe = command("describe", "show how each column is encoded", f"{_SPEC}; or a table, which is fitted first")
+    check = command("check", "compare a table with the fitted rows, and exit with 1 if it has drifted")
+    check.add_argument("--spec", metavar="FILE", required=True, help=_SPEC)
+    decode = command("decode", "turn encoded rows back into the source columns")
+    decode.add_argument("-o", "--output", metavar="FILE", help=_OUTPUT)
+    decode.add_argument("--spec", metavar="FILE", help=f"{_SPEC} (default: the one inside or beside FILE)")
+    for each in (encode, fit, describe):
+        _add_fit_flags(each)
+    for each in (encode, fit, describe, check, decode):
+        _add_read_flags(each)
+    return parser
+
+
+def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "fitting", f"COLUMNS are separated by commas. Codings: {', '.join(REGISTRY)}; join numeric ones with +."
+    ).add_argument
+    add("-t", "--target", metavar="COLUMNS", action="append", help="what the network predicts")
+    add("--preset", choices=tuple(PRESETS), help="classic (the default), or the codings that train best")
+    add("--numeric", metavar="CODING", help="for all numeric features")
+    add("--categorical", metavar="CODING", help="for all features with 3 or more levels")
+    add("--codings", metavar="COLUMN=CODING", action="append", help="per column: income=minmax,churn=sigmoid")
+    add("--kinds", metavar="COLUMN=KIND", action="append", help="per column: numeric, categorical or datetime")
+    add("--order", choices=("sorted", "appearance"), help="of the levels (default: sorted)")
+    add("--passthrough", metavar="COLUMNS", action="append", help="carried along as they are")
+    add("--drop", metavar="COLUMNS", action="append", help="left out")
+    add("--max-levels", metavar="N", type=int, help="rarer labels are pooled (default: 64)")
+    add("--dtype", choices=("float32", "float64"), help="of the outputs (default: float32)")
+    add("--decimal", metavar="MARK", choices=(".", ","), help="a point or a comma, where the numbers do not show it")
+    add("--dayfirst", action="store_const", const=True, help="01/02/2024 is in February")
+    add("--monthfirst", dest="dayfirst", action="store_const", const=False, help="01/02/2024 is in January")
+
+
+def _add_read_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading text").add_argument
+    add("--names", metavar="COLUMNS", nargs="+", help="for a file with no header: age,sex,income")
+    add("--sep", metavar="CHARACTER", help="the separator, or tab, or space (default: found from the first lines)")
+    add("--encoding", default=UTF8, help="such as cp1252 or utf-16 (default: UTF-8)")
+
+
+def read_keywords(parsed: argparse.Namespace) -> dict[str, Any]:
+    names = parsed.names and (_listed(parsed.names, ()) if len(parsed.names) == 1 else parsed.names)
+    return {"names": names, "sep": parsed.sep, "encoding": parsed.encoding}
+
+
+def given_fit_flags(parsed: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in FIT_KEYWORDS if (value := getattr(parsed, name)) is not None}
+
+
+def fit_keywords(parsed: argparse.Namespace, columns: Sequence[Hashable]) -> dict[str, Any]:
+    """`columns` are the table's, whose names may hold the very commas that separate them in a flag."""
+    keywords = given_fit_flags(parsed)
+    names = [str(column) for column in columns]
+    for option, value in keywords.items():
+        if option in ("target", "passthrough", "drop"):
+            keywords[option] = _listed(value, names)
+        elif option in ("numeric", "categorical"):
+            keywords[option] = _codings(value)
+        elif option in ("codings", "kinds"):
+            pairs = _pairs(option, value, names)
+            keywords[option] = {name: _codings(choice) if option == "codings" else choice for name, choice in pairs}
+    return keywords
+
+
+def _listed(values: Iterable[str], names: Sequence[str]) -> list[str]:
+    return [item.strip() for value in values for item in ([value] if value in names else value.split(","))]
+
+
+def _pairs(option: str, values: Iterable[str], names: Sequence[str]) -> Iterable[tuple[str, str]]:
+    for value in values:
+        for pair in [value] if value.rpartition("=")[0] in names else value.split(","):
+            name, _, choice = pair.rpartition("=")
+            if not name:
+                raise NnstdError(f"--{option} takes COLUMN={option[:-1].upper()}, not {show(pair)}.")
+            yield name.strip(), choice.strip()
+
+
+def _codings(choice: str) -> list[str]:
+    return [name.strip() for name in choice.replace(",", "+").split("+")]

@@ -1,0 +1,208 @@
+"""The five commands. Each is a few calls into `files`, and returns the exit status."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from pandas_nnstd.accessor import refuse_encoded
+from pandas_nnstd.cli.arguments import fit_keywords, given_fit_flags, read_keywords
+from pandas_nnstd.cli.terminal import print_first_rows, print_table, printable, progress
+from pandas_nnstd.cli.wording import in_flags
+from pandas_nnstd.errors import NnstdError, Notices
+from pandas_nnstd.explore.drift import check_drift
+from pandas_nnstd.files.opening import as_path, open_source
+from pandas_nnstd.files.source import Source
+from pandas_nnstd.files.streams import decoded_chunks, encode_to_file, encoded_chunks, fit_source
+from pandas_nnstd.files.writing import check_destination, refuse_overwriting, write_csv, write_file
+from pandas_nnstd.reading.table import Table
+from pandas_nnstd.spec import Spec, attached, layout_of
+from pandas_nnstd.storage import spec_beside, writable
+
+DRIFTED = 1
+_STANDARD_STREAM = "-"
+
+
+def encode(parsed: Namespace) -> int:
+    spec = _given_spec(parsed)
+    if spec:
+        _refuse_fit_flags(parsed, "--spec applies a fit that is already made")
+    with _opened(parsed) as source:
+        destination = _destination(parsed, source)
+        refuse_encoded(source.empty())
+        spec = spec or _fit(parsed, source)
+        notices = Notices(parsed.unknown)
+        with progress(source, "Encoding"):
+            if destination:
+                encode_to_file(source, destination, spec, notices)
+            else:
+                _print_rows(encoded_chunks(source, spec, notices))
+        notices.emit()
+    return 0
+
+
+def fit(parsed: Namespace) -> int:
+    with _opened(parsed) as source:
+        destination = _output(parsed)
+        if destination:
+            refuse_overwriting(destination, source.path)
+            if writable(destination).suffix.lower() in (".parquet", ".csv", ".tsv", ".gz"):
+                raise NnstdError(f"fit writes a spec as JSON, not {destination}. For the rows, run nnstd encode.")
+        refuse_encoded(source.empty())
+        spec = _fit(parsed, source)
+    if destination:
+        spec.save(destination)
+    else:
+        print(spec.to_json())
+    return 0
+
+
+def describe(parsed: Namespace) -> int:
+    with _saved(parsed.source) as path:
+        source = None if _is_json(path) else open_source(path, **read_keywords(parsed))
+        spec = Spec.load(path) if source is None else attached(source.empty())
+        if spec:
+            _refuse_fit_flags(parsed, f"{parsed.source} holds a fit that is already made")
+        else:
+            assert source is not None
+            spec = _fit(parsed, source)
+    rows = [
+        [
+            str(name),
+            column["role"],
+            *("" if pd.isna(column[key]) else column[key] for key in ("kind", "coding")),
+            str(len(column["outputs"])),
+            _percent(column["missing"]),
+            in_flags(column["details"]),
+        ]
+        for name, column in spec.describe().iterrows()
+    ]
+    print_table(["column", "role", "kind", "coding", "outputs", "missing", "details"], rows, ["outputs", "missing"])
+    sizes = _counted(len(spec.feature_names), "feature output"), _counted(len(spec.target_names), "target output")
+    print(f"\nFitted on {_counted(layout_of(spec).rows, 'row')}: {sizes[0]} and {sizes[1]}.")
+    return 0
+
+
+def check(parsed: Namespace) -> int:
+    spec = Spec.load(parsed.spec)
+    with _opened(parsed) as source, progress(source, "Checking"):
+        report = check_drift(layout_of(spec), map(Table, source.chunks()))
+    shares = ["missing", "unseen", "out_of_range"]
+    rows = [
+        [
+            str(name),
+            *(_percent(column[share]) for share in shares),
+            "" if pd.isna(column["shift"]) else f"{column['shift']:.2f}",
+            "yes" if column["ok"] else "NO",
+        ]
+        for name, column in report.iterrows()
+    ]
+    print_table(["feature", *shares, "shift", "ok"], rows, [*shares, "shift"])
+    findings = report.attrs["findings"]
+    print(f"\nDrift in {len(findings)} of {_counted(len(report), 'feature')}:" if findings else "\nNo drift.")
+    for finding in findings:
+        print(f"  {printable(finding)}")
+    return DRIFTED if findings else 0
+
+
+def decode(parsed: Namespace) -> int:
+    given = _given_spec(parsed)
+    with _opened(parsed, given) as source:
+        own = attached(source.empty())
+        spec = given or own
+        if spec is None:
+            beside = spec_beside(source.path).name
+            raise source.fault(f"it holds no spec, and there is no {beside} for it. Name one with --spec.")
+        if own and own != spec:
+            raise source.fault(f"it was encoded with another spec than {parsed.spec}. Leave out --spec.")
+        destination = _destination(parsed, source)
+        with progress(source, "Decoding"):
+            if destination:
+                write_file(lambda: decoded_chunks(source, spec), destination, source, None)
+            else:
+                _print_rows(decoded_chunks(source, spec))
+    return 0
+
+
+COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    each.__name__: each for each in (encode, fit, describe, check, decode)
+}
+
+
+def _fit(parsed: Namespace, source: Source) -> Spec:
+    options, notices = fit_keywords(parsed, source.names), Notices()
+    with progress(source, "Fitting"):
+        spec = fit_source(source, options.pop("target", None), options, notices)
+    notices.emit()
+    return spec
+
+
+def _refuse_fit_flags(parsed: Namespace, reason: str) -> None:
+    if flags := given_fit_flags(parsed):
+        raise NnstdError(f"{reason}, so {next(iter(flags))}= would have no effect. Leave it out.")
+
+
+def _given_spec(parsed: Namespace) -> Spec | None:
+    return None if parsed.spec is None else Spec.load(parsed.spec)
+
+
+def _output(parsed: Namespace) -> Path | None:
+    return None if parsed.output in (None, _STANDARD_STREAM) else as_path(parsed.output)
+
+
+def _destination(parsed: Namespace, source: Source) -> Path | None:
+    if destination := _output(parsed):
+        check_destination(destination, source.path)
+        if parsed.spec:
+            refuse_overwriting(destination, as_path(parsed.spec))
+    return destination
+
+
+@contextmanager
+def _opened(parsed: Namespace, spec: Spec | None = None) -> Iterator[Source]:
+    with _saved(parsed.source) as path:
+        yield open_source(path, spec=spec, **read_keywords(parsed))
+
+
+@contextmanager
+def _saved(name: str) -> Iterator[Path]:
+    """A path that can be read twice: what comes through a pipe is kept in a private temporary file."""
+    path = as_path(name)
+    if name != _STANDARD_STREAM and not path.is_fifo():
+        yield path
+        return
+    with TemporaryDirectory(prefix="nnstd-") as folder:
+        copy = Path(folder, "input")
+        with copy.open("wb") as saved, sys.stdin.buffer if name == _STANDARD_STREAM else path.open("rb") as piped:
+            shutil.copyfileobj(piped, saved)
+        try:
+            yield copy
+        except NnstdError as error:
+            raise NnstdError(str(error).replace(str(copy), "The input")) from None
+
+
+def _is_json(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".json" or file.read(1) == b"{"
+
+
+def _print_rows(chunks: Iterator[pd.DataFrame]) -> None:
+    if sys.stdout.isatty():
+        print_first_rows(next(chunks))
+    else:
+        write_csv(chunks, sys.stdout.buffer)
+
+
+def _percent(share: float) -> str:
+    return "" if pd.isna(share) else "0%" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

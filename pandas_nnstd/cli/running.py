@@ -1,0 +1,61 @@
+"""Runs a command, and turns whatever stops it into one line and an exit status."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pandas_nnstd.cli.arguments import build_parser
+from pandas_nnstd.cli.commands import COMMANDS
+from pandas_nnstd.cli.terminal import say
+from pandas_nnstd.errors import NnstdError, NnstdWarning
+
+FAILED = 2  # as for a wrong flag; 1 is for drift
+_SIGNALLED = 128
+_CLOSED_PIPE = _SIGNALLED + 13
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parsed = build_parser().parse_args(arguments)
+    try:
+        with _warnings_as_lines(), _unwinding_on_termination():
+            status = COMMANDS[parsed.command](parsed)
+            sys.stdout.flush()
+            return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would complain as it exits
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        return _SIGNALLED + signal.SIGINT
+    except NnstdError as error:
+        say(f"error: {error}")
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else str(error)
+        say(f"error: {error.filename}: {reason}." if error.filename else f"error: {reason}.")
+    except MemoryError:
+        say("error: Out of memory. Drop some columns, or lower max_levels.")
+    return FAILED
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", NnstdWarning)  # the fit and the transform may say the same thing
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        yield
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """So that `kill` leaves no scratch file behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

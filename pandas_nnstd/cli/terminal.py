@@ -1,0 +1,65 @@
+"""What the commands show to a person: messages, progress and tables."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import zip_longest
+
+import pandas as pd
+
+from pandas_nnstd.cli.wording import in_flags
+from pandas_nnstd.files.source import Source
+
+PREVIEW_ROWS = 10
+_PATIENCE_SECONDS = 1
+_GAP = "  "
+_NARROWEST = 30
+
+
+def say(message: str) -> None:
+    print(f"nnstd: {printable(in_flags(message))}", file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    return "".join(each if each.isprintable() else " " if each.isspace() else ascii(each)[1:-1] for each in text)
+
+
+@contextmanager
+def progress(source: Source, doing: str) -> Iterator[None]:
+    """A bar for work that takes long, where there is a terminal to draw it on."""
+    if not (sys.stderr.isatty() and find_spec("tqdm")):
+        yield
+        return
+    from tqdm import tqdm
+
+    shape = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+    with tqdm(desc=doing, total=1, bar_format=shape, delay=_PATIENCE_SECONDS, leave=False) as bar:
+        source.watch = lambda share: bar.update(min(share, 1) - bar.n)
+        yield
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[str] = ()) -> None:
+    """Columns named in `right` align right. On a terminal, the last column wraps within itself."""
+    lines = [list(map(printable, row)) for row in (header, *rows)]
+    widths = [max(len(line[at]) for line in lines) for at in range(len(header) - 1)]
+    room = shutil.get_terminal_size().columns - sum(widths) - len(_GAP) * len(widths)
+    for *cells, last in lines:
+        padded = (
+            cell.rjust(width) if name in right else cell.ljust(width)
+            for cell, width, name in zip(cells, widths, header, strict=False)
+        )
+        start = _GAP.join([*padded, ""])
+        wraps = sys.stdout.isatty() and room >= _NARROWEST
+        for left, text in zip_longest([start], textwrap.wrap(last, room) if wraps else [last]):
+            print(f"{left or ' ' * len(start)}{text or ''}".rstrip())
+
+
+def print_first_rows(frame: pd.DataFrame) -> None:
+    shown = frame.head(PREVIEW_ROWS).rename(columns=lambda name: printable(str(name)))
+    print(shown.to_string(float_format="{:.4g}".format, line_width=shutil.get_terminal_size().columns))
+    if len(frame) > PREVIEW_ROWS:
+        print(f"\nThese are the first {PREVIEW_ROWS} rows. For all of them, add -o FILE or redirect the output.")

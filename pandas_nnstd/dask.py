@@ -1,0 +1,128 @@
+"""`ddf.nnstd`: the verbs on a Dask frame. Importing this module registers them.
+
+Each partition is summarized where it lies, and only the summaries travel.
+"""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Any, Unpack
+
+import pandas as pd
+
+from pandas_nnstd import spec as specs
+from pandas_nnstd.accessor import NnstdAccessor, refuse_encoded
+from pandas_nnstd.codings import Index
+from pandas_nnstd.engine.frames import locate
+from pandas_nnstd.errors import Notices, missing_extra
+from pandas_nnstd.fields.base import TARGET, Field
+from pandas_nnstd.fields.categorical import LabelField
+from pandas_nnstd.fields.numeric import NumberField
+from pandas_nnstd.fitting.fit import fit_layout
+from pandas_nnstd.fitting.options import Columns, FitOptions, Options
+from pandas_nnstd.reading.table import Names, Table
+from pandas_nnstd.spec import Spec, layout_of
+from pandas_nnstd.summaries.column import Request
+from pandas_nnstd.summaries.table import TableSummary, merge_all, summarize
+
+try:
+    import dask.dataframe as dd
+    from dask.dataframe.extensions import register_dataframe_accessor
+    from dask.delayed import delayed
+except ImportError as error:
+    raise missing_extra('"dask[dataframe]"', "dask") from error
+
+_MERGED_AT_ONCE = 8
+
+
+class DaskAccessor:
+    """As `df.nnstd`. `fit` computes at once; `transform` and `inverse_transform` are lazy."""
+
+    def __init__(self, frame: dd.DataFrame) -> None:
+        self._frame: Any = frame
+
+    def fit(self, target: Columns = None, **options: Unpack[FitOptions]) -> Spec:
+        checked, notices = Options(Names(self._frame.columns), target, options), Notices()
+        spec = Spec(
+            fit_layout(lambda counted: summarize_frame(self._frame, checked.requests, counted), checked, notices)
+        )
+        notices.emit()
+        return spec
+
+    def fit_transform(self, target: Columns = None, **options: Unpack[FitOptions]) -> dd.DataFrame:
+        refuse_encoded(self._frame._meta)
+        return self.transform(self.fit(target, **options))
+
+    def transform(self, spec: Spec, unknown: str = "warn") -> dd.DataFrame:
+        """The encoded frame. `to_parquet` stores its spec in every file. Warnings come from the partitions."""
+        source = self._frame._meta
+        meta = NnstdAccessor(source).transform(spec, unknown)
+        dtypes = {
+            field.outputs[0]: dtype
+            for field, position in locate(layout_of(spec), Names(source.columns))
+            if isinstance(field, Field) and (dtype := _dtype_with_gaps(field, source.dtypes.iloc[position]))
+        }
+        return self._mapped(_encode, spec, unknown, dtypes, meta=specs.attach(meta.astype(dtypes), spec))
+
+    @property
+    def spec(self) -> Spec:
+        """The spec that this encoded frame carries."""
+        return NnstdAccessor(self._frame._meta).spec
+
+    def attach(self, spec: Spec) -> dd.DataFrame:
+        """This frame with `spec` attached again, after a merge or `dd.read_parquet`."""
+        return self._mapped(_attach, spec, meta=NnstdAccessor(self._frame._meta).attach(spec))
+
+    def inverse_transform(self) -> dd.DataFrame:
+        meta = NnstdAccessor(self._frame._meta).inverse_transform()
+        layout = layout_of(self.spec)
+        gapped = [field.name for field in layout.features + layout.targets if field.missing and field.name in meta]
+        dtypes = {name: meta[name].convert_dtypes().dtype for name in gapped if meta[name].dtype.kind in "iub"}
+        return self._mapped(_decode, self.spec, dtypes, meta=meta.astype(dtypes))
+
+    def _mapped(self, function: Any, spec: Spec, *arguments: Any, meta: pd.DataFrame) -> dd.DataFrame:
+        # Dask's cache keys ignore attrs, so the spec goes as an argument.
+        mapped: dd.DataFrame = self._frame.map_partitions(
+            function, spec.to_json(), *arguments, meta=meta, enforce_metadata=False
+        )
+        return mapped
+
+
+def summarize_frame(frame: Any, requests: Mapping[Hashable, Request], counted: Collection[Hashable]) -> TableSummary:
+    """Summarize every partition, and merge neighbours as a tree, which keeps the order of appearance."""
+    used = frame[list(requests)] if 0 < len(requests) < len(frame.columns) else frame
+    wishes = delayed((requests, counted), traverse=False)
+    level = [delayed(_summarize)(partition, wishes) for partition in used.to_delayed()]
+    while len(level) > 1:
+        level = [delayed(merge_all)(level[at : at + _MERGED_AT_ONCE]) for at in range(0, len(level), _MERGED_AT_ONCE)]
+    summary: TableSummary = level[0].compute()
+    return summary
+
+
+def _dtype_with_gaps(field: Field, source: Any) -> str | None:
+    """The dtype that all partitions share, for an output whose own would depend on whether it meets a gap."""
+    if isinstance(field, LabelField):
+        return "Int32" if isinstance(field.coding, Index) and field.role == TARGET else None
+    whole = source.kind in "iu" and (field.role == TARGET or not pd.api.types.is_extension_array_dtype(source))
+    return "float64" if isinstance(field, NumberField) and field.own_dtype and not whole else None
+
+
+def _summarize(partition: pd.DataFrame, wishes: Sequence[Any]) -> TableSummary:
+    return summarize(Table(partition), *wishes)
+
+
+def _encode(partition: pd.DataFrame, text: str, unknown: str, dtypes: Mapping[str, str]) -> pd.DataFrame:
+    encoded = NnstdAccessor(partition).transform(Spec.from_json(text), unknown)
+    for name, dtype in dtypes.items():
+        encoded[name] = encoded[name].astype(dtype)  # type: ignore[call-overload]
+    return encoded
+
+
+def _attach(partition: pd.DataFrame, text: str) -> pd.DataFrame:
+    return NnstdAccessor(partition).attach(Spec.from_json(text))
+
+
+def _decode(partition: pd.DataFrame, text: str, dtypes: Mapping[Hashable, Any]) -> pd.DataFrame:
+    decoded = NnstdAccessor(_attach(partition, text)).inverse_transform()
+    return decoded.astype({name: dtype for name, dtype in dtypes.items() if decoded[name].dtype.kind != "f"})
+
+
+register_dataframe_accessor("nnstd")(DaskAccessor)  # type: ignore[no-untyped-call]

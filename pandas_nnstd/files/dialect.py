@@ -1,0 +1,139 @@
+"""Works out how a text file is laid out, from its first lines."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from pandas_nnstd.errors import NnstdError, show
+from pandas_nnstd.files.aligned import SPACES, Alignment, find_alignment, has_wide_gaps
+from pandas_nnstd.files.cells import Look, looks_of
+from pandas_nnstd.files.header import Head, Header
+from pandas_nnstd.files.records import Record, split_records
+
+SEPARATORS = ("\t", ";", "|", ",")  # ties go to the first, since commas also stand in numbers and in prose
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_TITLE_LINES = 10
+
+
+class Dialect(NamedTuple):
+    sep: str
+    header: Header
+    cells: int  # in the first row, with those that trailing separators add
+    alignment: Alignment | None = None
+
+    def records(self, lines: Iterable[str]) -> Iterator[Record]:
+        """The records in the lines that follow the header."""
+        if self.alignment:
+            return self.alignment.records(lines, self.header.end)
+        return split_records(lines, self.sep, self.header.end)
+
+
+class _Guess(NamedTuple):
+    misfits: int  # records that are not rows of the table
+    outcome: Dialect | NnstdError
+
+
+def check_separator(sep: str | None) -> str | None:
+    sep = {r"\t": "\t", "tab": "\t", r"\s+": SPACES, "space": SPACES}.get(sep, sep) if isinstance(sep, str) else sep
+    if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0'):
+        raise NnstdError(
+            f'The separator cannot be {show(sep)}. Give one character, as in sep=";", or "tab" or "space".'
+        )
+    return sep
+
+
+def sniff(lines: Sequence[str], names: Sequence[str] | None, sep: str | None) -> Dialect:
+    if lines and (declared := _DECLARED.fullmatch(lines[0])):  # Excel's way to name the separator
+        lines, sep = ["\n", *lines[1:]], sep or check_separator(declared[1])
+    if not any(line.strip(' \r\n"' + "".join(SEPARATORS)) for line in lines):
+        raise NnstdError("it is empty. Check the export that made it.")
+    if sep is None:
+        outcome = _best_guess(lines, names)
+    else:
+        outcome = (_aligned(lines, names) if sep == SPACES else _delimited(lines, names, sep, True)).outcome
+    if isinstance(outcome, NnstdError):
+        raise outcome
+    return outcome
+
+
+def _best_guess(lines: Sequence[str], names: Sequence[str] | None) -> Dialect | NnstdError:
+    filled = [line.strip() for line in lines if line.strip()]
+    if (len(names) == 1 if names else not set(SEPARATORS) & set(filled[0])) and (
+        sep := _lone_values(filled[1:], names)
+    ):
+        return _delimited(lines, names, sep, True).outcome
+    used = [sep for sep in SEPARATORS if 2 * sum(sep in line for line in filled) >= len(filled) or sep in filled[0]]
+    guesses = [_delimited(lines, names, sep) for sep in used]
+    guesses = [guess for guess in guesses if guess.misfits < len(filled)]
+    best = min(guesses, key=lambda guess: (isinstance(guess.outcome, NnstdError), guess.misfits), default=None)
+    if best and isinstance(best.outcome, Dialect) and not best.misfits:
+        return best.outcome
+    spaced = _aligned(lines, names, by_chance=True)
+    if best is None:
+        return spaced.outcome if spaced.misfits < len(filled) else _delimited(lines, names, ",", True).outcome
+    return spaced.outcome if spaced.misfits < best.misfits and not _splits_header(spaced, used) else best.outcome
+
+
+def _splits_header(guess: _Guess, separators: Sequence[str]) -> bool:
+    """Whether a guess at spaces leaves a real separator in the header."""
+    names = guess.outcome.header.names if isinstance(guess.outcome, Dialect) else []
+    return any(sep in name for name in names if name for sep in separators)
+
+
+def _lone_values(lines: Sequence[str], names: Sequence[str] | None) -> str | None:
+    """The separator under which a single column of values such as "1,5" or "31 Jan 2024" stays whole."""
+    commas = any("," in line for line in lines)
+    if not commas and not any(" " in line for line in lines):
+        return None
+    looks = set(looks_of(lines).values()) - {Look.GAP}
+    return ";" if looks == {Look.DATE} or (looks == {Look.NUMBER} and (commas or names)) else None
+
+
+def _delimited(lines: Sequence[str], names: Sequence[str] | None, sep: str, certain: bool = False) -> _Guess:
+    records: list[Record] = []
+    try:
+        for record in split_records(lines, sep):
+            records.append(record)
+    except NnstdError as error:  # the head may end inside a quote; a real fault is met again with the rows
+        if len(records) < 2:
+            return _Guess(len(lines) // 2, error)
+    if not records or not (certain or 2 * sum(len(record.cells) > 1 for record in records) >= len(records)):
+        return _Guess(len(lines), NnstdError("it holds nothing but separators. Check the export that made it."))
+    return _judge(Head(records), names, sep, None)
+
+
+def _aligned(lines: Sequence[str], names: Sequence[str] | None, by_chance: bool = False) -> _Guess:
+    """With `by_chance`, the spaces may just be those of a single column's labels."""
+    top = next(at for at, line in enumerate(lines) if line.strip())
+    blank = next((at for at in range(top, min(top + _TITLE_LINES, len(lines) - 2)) if not lines[at].strip()), top)
+    table = [line for line in lines[blank:] if line.strip()]
+    titled = has_wide_gaps(table[:1]) and not has_wide_gaps(lines[top:blank]) and _has_header(table)
+    start = blank if titled else top
+    alignment = find_alignment(lines[start:], len(names) if names else None)
+    head = Head(list(alignment.records(lines[start:], start)))
+    if by_chance and (alignment.width < 2 or not (names or has_wide_gaps(lines[start:]) or head.has_values())):
+        return _Guess(len(lines), NnstdError())
+    return _judge(head, names, SPACES, alignment)
+
+
+def _has_header(lines: Sequence[str]) -> bool:
+    with suppress(NnstdError):
+        return bool(Head(list(find_alignment(lines, None).records(lines))).header(None))
+    return False
+
+
+def _judge(head: Head, names: Sequence[str] | None, sep: str, alignment: Alignment | None) -> _Guess:
+    try:
+        header = head.header(names)
+    except NnstdError as error:
+        cells = len(head.records[-1].cells)
+        return _Guess(sum(len(record.cells) != cells for record in head.records), error)
+    rows = [record for record in head.records if record.line > header.end]
+    width = len(header.names)
+    titles = max(0, len(head.records) - len(rows) - (names is None))
+    misfits = sum(not row.width <= width <= len(row.cells) for row in rows)
+    if names and misfits == len(rows) > 0:
+        misfits = len(head.records) - 1  # still a guess, so that the message can count the cells
+    cells = max(width, len(rows[0].cells)) if rows else width
+    return _Guess(titles + misfits, Dialect(sep, header, cells, alignment))

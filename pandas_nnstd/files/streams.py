@@ -1,0 +1,50 @@
+"""The core's verbs, applied to a source chunk by chunk."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pandas_nnstd.arrays import tiles
+from pandas_nnstd.engine.frames import encode_table
+from pandas_nnstd.engine.inverse import decode_table
+from pandas_nnstd.errors import Notices
+from pandas_nnstd.fields.base import output_names
+from pandas_nnstd.files.source import Source
+from pandas_nnstd.files.writing import write_file
+from pandas_nnstd.fitting.options import Columns
+from pandas_nnstd.fitting.sources import fit_repeatable
+from pandas_nnstd.reading.table import Table
+from pandas_nnstd.spec import Spec, layout_of
+
+_OUTPUT_CELLS = 12_000_000
+_FEWEST_ROWS = 512
+
+
+def fit_source(source: Source, target: Columns, options: Mapping[str, Any], notices: Notices) -> Spec:
+    return Spec(fit_repeatable(source.chunks, target, options, notices))
+
+
+def encoded_chunks(source: Source, spec: Spec, notices: Notices) -> Iterator[pd.DataFrame]:
+    layout = layout_of(spec)
+    most_rows = max(_FEWEST_ROWS, _OUTPUT_CELLS // len(output_names(layout.columns)))
+    for chunk in source.chunks():
+        # A few columns of labels can make thousands of outputs, so those set the size too.
+        pieces = -(-len(chunk) // most_rows)
+        for part in (
+            [chunk] if pieces < 2 else (chunk.iloc[rows] for rows in tiles(len(chunk), -(-len(chunk) // pieces)))
+        ):
+            yield encode_table(layout, Table(part), notices)
+
+
+def decoded_chunks(source: Source, spec: Spec) -> Iterator[pd.DataFrame]:
+    return (decode_table(layout_of(spec), Table(chunk)) for chunk in source.chunks())
+
+
+def encode_to_file(source: Source, destination: Path, spec: Spec, notices: Notices) -> None:
+    def chunks() -> Iterator[pd.DataFrame]:
+        yield from encoded_chunks(source, spec, notices)
+        notices.emit()  # before the file is put in place, since a filter may turn a warning into an error
+
+    write_file(chunks, destination, source, spec)

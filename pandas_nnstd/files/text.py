@@ -1,0 +1,231 @@
+"""Reads CSV and its relatives with every cell as text, so that the spec alone decides each type."""
+
+import codecs
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pandas_nnstd.errors import NnstdError, show
+from pandas_nnstd.files.dialect import check_separator, sniff
+from pandas_nnstd.files.footer import TAIL_ROWS, refuse_footer
+from pandas_nnstd.files.records import Record
+from pandas_nnstd.files.source import Source, gathered
+from pandas_nnstd.reading.dtypes import plain_dtype
+from pandas_nnstd.reading.labels import TEXT, matches, text_bytes
+from pandas_nnstd.reading.table import SEMICOLONS
+
+_HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 200_000, 20
+_BLOCK_BYTES = 1 << 19  # Arrow reads 32 blocks ahead
+_CAREFUL_CELLS = 200_000
+_UNNAMED_INDEX = ""
+
+
+class _NeedsCare(Exception):
+    """Arrow met something that it cannot judge."""
+
+
+class TextSource(Source):
+    def __init__(self, path: Path, names: Sequence[str] | None, sep: str | None, encoding: str) -> None:
+        super().__init__(path)
+        sep = check_separator(sep)
+        try:
+            self._encoding = codecs.lookup(encoding).name
+            "".encode(encoding)
+        except (LookupError, TypeError):
+            raise NnstdError(f'There is no encoding {show(encoding)}. Try encoding="cp1252" or "utf-16".') from None
+        with self._faults():
+            head = self._head()
+            self._dialect = sniff(head, names, sep)
+        self._given_names = names is not None
+        self._block_bytes = min(max(_BLOCK_BYTES, 256 * len(head[-1])), 8 * _BLOCK_BYTES)
+        self._quotes_checked = False
+        header = self._dialect.header
+        self._kept = [at for at, name in enumerate(header.names) if name is not None]
+        self.schema = pa.schema([(header.names[at], TEXT) for at in self._kept])
+        self._indexed = header.names[0] == _UNNAMED_INDEX
+        self.names = self.schema.names[self._indexed :]
+        if self._dialect.sep == ";":
+            self.attrs[SEMICOLONS] = True
+
+    def whole(self) -> pd.DataFrame:
+        frame = super().whole()
+        if self._indexed and not frame.index.hasnans and frame.index.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
+            frame.index = frame.index.astype("int64")
+        return frame
+
+    def _frame(self, table: pa.Table, start: int) -> pd.DataFrame:
+        default = plain_dtype("str")
+        dtype = default if getattr(default, "storage", None) == "pyarrow" else pd.StringDtype("pyarrow")
+        arrays = [dtype.__from_arrow__(column) for column in table.columns]  # type: ignore[union-attr]
+        index = pd.Index(arrays.pop(0)) if self._indexed else pd.RangeIndex(start, start + table.num_rows)
+        frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
+        frame.index, frame.columns = index, pd.Index(self.names)
+        return frame
+
+    def _tables(self) -> Iterator[tuple[pa.Table, float]]:
+        tail = self.schema.empty_table()
+        with self._faults():
+            for table, share in self._rows():
+                if (table := self._without_headers(table)).num_rows:
+                    tail = pa.concat_tables([tail, table])
+                    tail = tail.slice(max(0, tail.num_rows - TAIL_ROWS))
+                    yield table, share
+            refuse_footer(tail)
+
+    def _rows(self) -> Iterator[tuple[pa.Table, float]]:
+        """Arrow reads for as long as it can; Python's parser takes over from the row where it stopped."""
+        done = 0
+        if self._encoding.startswith("utf-8") and not self._dialect.alignment:
+            try:
+                for table, share in self._read_quickly():
+                    done += table.num_rows
+                    yield table, share
+                return
+            except (pa.ArrowInvalid, _NeedsCare):
+                pass
+        yield from self._read_carefully(done)
+
+    def _read_quickly(self) -> Iterator[tuple[pa.Table, float]]:
+        from pyarrow import csv
+
+        dialect, (file, stream) = self._dialect, self._open()
+        places = [str(at) for at in range(dialect.cells)]
+        reader = csv.open_csv(
+            stream,
+            csv.ReadOptions(
+                use_threads=False, block_size=self._block_bytes, skip_rows=dialect.header.end, column_names=places
+            ),
+            csv.ParseOptions(delimiter=dialect.sep, newlines_in_values=True),
+            csv.ConvertOptions(column_types=dict.fromkeys(places, TEXT), null_values=[""], strings_can_be_null=True),
+        )
+        size, kept = file.size(), set(self._kept)
+        for table in gathered(reader, self.chunk_rows):
+            columns = [self._trimmed(column.combine_chunks()) for column in table.columns]
+            if any(column.null_count < len(column) for at, column in enumerate(columns) if at not in kept):
+                raise _NeedsCare
+            table = pa.Table.from_arrays([columns[at] for at in self._kept], schema=self.schema)
+            if all(column.null_count for column in table.columns):
+                table = table.filter(reduce(pc.or_, (column.is_valid() for column in table.columns)))
+            yield table, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
+
+    def _trimmed(self, cells: pa.Array) -> pa.Array:
+        data = cells.buffers()[2]
+        if data is None or np.frombuffer(data, np.uint8).min(initial=255) > ord('"'):
+            return cells  # no space, line break or quote
+        text = text_bytes(cells)
+        if b'"' in text and matches(cells.drop_null(), r'^ +"').any():
+            raise _NeedsCare  # Arrow takes a quote after padding for text
+        if not self._quotes_checked and (b"\n" in text or b"\r" in text):
+            with self._records() as (records, _):  # Arrow lets a quote that is never closed swallow rows
+                self._quotes_checked = all(records)
+        trimmed = pc.utf8_trim_whitespace(cells)
+        blank = pc.equal(pc.binary_length(trimmed), 0)
+        return pc.if_else(blank, None, trimmed) if pc.any(blank).as_py() else trimmed
+
+    def _read_carefully(self, done: int) -> Iterator[tuple[pa.Table, float]]:
+        with self._records() as (records, file):
+            rows = map(self._row, islice(records, done, None))
+
+            def batches() -> Iterator[pa.RecordBatch]:
+                while batch := list(islice(rows, 1 + _CAREFUL_CELLS // self._dialect.cells)):
+                    columns = list(zip(*batch, strict=False))
+                    arrays = [pa.array(columns[at], TEXT) for at in self._kept]
+                    arrays = [pc.if_else(pc.equal(cells, ""), None, cells) for cells in arrays]
+                    yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+
+            for table in gathered(batches(), self.chunk_rows):
+                yield table, file.tell() / file.size()
+
+    def _row(self, record: Record) -> list[str]:
+        names, cells = self._dialect.header.names, record.cells
+        if len(cells) != len(names) and not record.width <= len(names) < len(cells):
+            raise self._ragged(record)
+        if len(self._kept) < len(names):
+            for at, name in enumerate(names):
+                if name is None and cells[at]:
+                    raise NnstdError(
+                        f"{record} has a value in column {at + 1}, which has no name. Name it in the header."
+                    )
+        return cells
+
+    def _ragged(self, record: Record) -> NnstdError:
+        header, aligned = self._dialect.header, self._dialect.alignment
+        width, many = len(header.names), record.width > len(header.names)
+        count = record.width if many else len(record.cells)
+        wanted = f"names= gives {width}" if self._given_names else f"the header, on line {header.end}, has {width}"
+        if aligned:
+            remedy = "Line the cells up under their names, quote those that hold a space, or write NA in empty ones."
+        elif many:
+            remedy = f"Put quotes around a cell that holds {show(self._dialect.sep)}, and a blank line under a title."
+        else:
+            remedy = "Complete the row, with a separator for each empty cell, or remove it if it is a note."
+        return NnstdError(f"{record} has {count} cell{'s' * (count != 1)}, but {wanted}. {remedy}")
+
+    def _without_headers(self, table: pa.Table) -> pa.Table:
+        """Files that were joined end to end repeat their header, which shows in a column of values."""
+        names, values = self._dialect.header.names, self._dialect.header.value_columns
+        probe = next((place for place, at in enumerate(self._kept) if at in values and names[at]), None)
+        if probe is None or not pc.any(pc.equal(table.column(probe), self.schema.names[probe])).as_py():
+            return table
+        same = (
+            pc.equal(pc.utf8_ltrim(column.fill_null(""), "\ufeff"), name)
+            for column, name in zip(table.columns, self.schema.names, strict=True)
+        )
+        return table.filter(pc.invert(reduce(pc.and_, same)))
+
+    def _open(self) -> tuple[pa.NativeFile, pa.NativeFile]:
+        """The file as it is on disk, and as the bytes of its text."""
+        file = pa.OSFile(os.fspath(self.path))
+        gzipped = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        return file, pa.CompressedInputStream(file, "gzip") if gzipped else file
+
+    @contextmanager
+    def _lines(self) -> Iterator[tuple[io.TextIOWrapper, pa.NativeFile]]:
+        file, stream = self._open()
+        encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
+        with io.TextIOWrapper(stream, encoding, newline="") as lines:
+            yield lines, file
+
+    @contextmanager
+    def _records(self) -> Iterator[tuple[Iterator[Record], pa.NativeFile]]:
+        with self._lines() as (lines, file):
+            yield self._dialect.records(islice(lines, self._dialect.header.end, None)), file
+
+    def _head(self) -> list[str]:
+        head: list[str] = []
+        filled = size = 0
+        with self._lines() as (lines, _):
+            for line in lines:
+                if "\0" in line:
+                    raise UnicodeError
+                head.append(line)
+                filled, size = filled + bool(line.strip(" ,;\t\r\n")), size + len(line)
+                if filled >= (_FEWEST_HEAD_LINES if size > _HEAD_CHARACTERS else _HEAD_LINES):
+                    break
+        return head
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except NnstdError as error:
+            raise self.fault(error) from None
+        except UnicodeError:
+            raise self.fault(
+                f"it is not text in the encoding {self._encoding.removesuffix('-sig')}. Save it as UTF-8 CSV, or name "
+                'its encoding: Excel writes encoding="cp1252" for CSV and encoding="utf-16" for Unicode text.'
+            ) from None
+        except OSError as error:
+            if error.errno is not None:
+                raise
+            raise self.fault(f"it cannot be unpacked ({error}). Copy or compress it again.") from None
