@@ -47,7 +47,8 @@ def check_table(frame: pd.DataFrame, **options: Any) -> nnstd.Spec:
     for name, about in spec.describe().query("role == 'feature'").iterrows():
         _check_column(frame[name], restored[name], about)
 
-    again = pd.read_csv(io.StringIO(frame.to_csv(index=False)), low_memory=False, skip_blank_lines=False)
+    saved = frame.to_csv(index=False, lineterminator="\r\n")  # so that a carriage return in a cell is quoted
+    again = pd.read_csv(io.StringIO(saved), low_memory=False, skip_blank_lines=False)
     assert_allclose(again.nnstd.transform(spec).nnstd.xy()[0], features, atol=1e-4, err_msg="after a CSV")
     for row in {0, len(frame) // 2, len(frame) - 1}:
         values = {name: column.iloc[row] for name, column in frame.items()}
@@ -68,6 +69,9 @@ def _check_column(source: pd.Series, back: pd.Series, about: pd.Series) -> None:
     if is_text:
         text = text.mask(text.str.lower().isin(MARKERS))
     if about.kind == "datetime":
+        if text.str.contains(r"\d W\d").any():
+            text = pd.to_datetime(text + " 1", format="%G W%V %u").astype("string")
+        text = text.str.replace(" Q", "Q")
         expected = pd.to_datetime(text, format="mixed", dayfirst="day first" in about.details, utc=True)
         expected = expected.mask(expected.dt.year - back.dt.year == 100, expected - pd.DateOffset(years=100))
         epoch = pd.Timestamp(0, unit="s", tz="UTC")

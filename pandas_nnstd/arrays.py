@@ -1,7 +1,7 @@
 """Array types, and how large arrays are cut up and shared among threads."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from threading import Thread
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -22,15 +22,38 @@ def tiles(rows: int, height: int = TILE_CELLS) -> list[slice]:
     return [slice(start, start + height) for start in range(0, rows, height)]
 
 
-def run(job: Callable[[Item], Result], items: Sequence[Item], cells_each: int) -> list[Result]:
-    """Map `job` over `items` in order, on threads where each is large enough to gain."""
-    small = cells_each < _THREAD_ROWS or cells_each * len(items) < _THREAD_CELLS
+def run(job: Callable[[Item], Result], items: Sequence[Item], rows: int, cells: int | None = None) -> list[Result]:
+    """Map `job` over `items` in order, on threads where that gains.
+
+    Each job works on arrays of about `rows` values, and all of them together on `cells` (by default, `rows` each).
+    """
+    small = rows < _THREAD_ROWS or (cells or rows * len(items)) < _THREAD_CELLS
     workers = 1 if small else min(pa.cpu_count(), len(items))
     if workers < 2:
         return [job(item) for item in items]
-    # A pool per call costs little at this size, and leaves nothing behind to break a fork.
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(job, items))
+    results: list[Any] = [None] * len(items)
+    failures: dict[int, BaseException] = {}
+    turns = iter(range(len(items)))
+
+    def work() -> None:
+        for at in turns:
+            try:
+                results[at] = job(items[at])
+            except BaseException as error:
+                failures[at] = error
+            if failures:
+                return
+
+    # The caller works too, and nothing waits per item. Threads made per call leave nothing behind to break a fork.
+    threads = [Thread(target=work) for _ in range(workers - 1)]
+    for thread in threads:
+        thread.start()
+    work()
+    for thread in threads:
+        thread.join()
+    if failures:
+        raise failures[min(failures)]
+    return results
 
 
 def code_dtype(count: int) -> type[np.signedinteger[Any]]:

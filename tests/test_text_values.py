@@ -69,6 +69,7 @@ def test_the_convention_is_stored_for_single_rows():
         ([*MANY, "pending"], "'pending'.*kinds"),
         ([f"2024-03-{day:02}" for day in range(1, 30)] + ["2024-02-30"], "2024-02-30.*kinds"),
         (["01/02/2024", "03/04/2024"], "dayfirst"),
+        (["13/02/47", "13/02/52"], "four digits"),
         (["13/02/2024", "02/13/2024"], "dayfirst"),
         (["2024-01-01 10:00", "2024-01-01 10:00+01:00"], "zone"),
     ],
@@ -122,7 +123,10 @@ def test_words_once_the_kind_is_said():
         ("2024-01-31", "2024-01-31"),
         ("2024/1/31", "2024-01-31"),
         ("1/31/24", "2024-01-31"),
-        ("31/01/69", "1969-01-31"),
+        ("25/11/63", "1963-11-25"),
+        ("1960 Feb", "1960-02-01"),
+        ("1970 Q3", "1970-07-01"),
+        ("2020-W01", "2019-12-30"),
         ("31.01.2024 14:05", "2024-01-31 14:05"),
         ("31 JAN 2024", "2024-01-31"),
         ("January 31st, 2024 12:10 AM", "2024-01-31 00:10"),
@@ -177,8 +181,8 @@ def test_phases_are_read_on_the_local_clock():
     encoded = one(times).nnstd.fit_transform(codings={"c": Calendar(tz="America/New_York")})
     local = times.dt.tz_convert("America/New_York").dt
     day = local.hour / 24
-    phases = {"day": day, "week": (local.weekday + day) / 7}
-    phases["year"] = (local.dayofyear - 1 + day) / (365 + local.is_leap_year)
+    phases = {"day": day, "week": (local.day_of_week + day) / 7}
+    phases["year"] = (local.day_of_year - 1 + day) / (365 + local.is_leap_year)
     for cycle, phase in phases.items():
         assert_allclose(encoded[f"c__{cycle}_sin"], np.sin(2 * np.pi * phase), atol=1e-6)
         assert_allclose(encoded[f"c__{cycle}_cos"], np.cos(2 * np.pi * phase), atol=1e-6)

@@ -9,9 +9,13 @@ import pandas as pd
 from pandas_nnstd.arrays import TILE_CELLS, Array, run, tiles
 from pandas_nnstd.errors import NnstdError, Notices, in_column, show, show_some
 from pandas_nnstd.fields.base import FEATURE, LEFT_OUT, Aside, Field, Layout, output_names
+from pandas_nnstd.fields.numeric import NumberField
 from pandas_nnstd.reading.table import Names, Table
 
 _FEW_INSERTS = 16
+_STACKED_ROWS = 8192
+# The processor flags an overflow for free, which saves a pass in search of infinities.
+_RAISE: Any = {"over": "raise", "invalid": "raise", "under": "ignore"}
 
 
 def locate(layout: Layout, names: Names) -> list[tuple[Field | Aside, int]]:
@@ -66,7 +70,12 @@ def _fill(fields: Sequence[tuple[Field, Array, bool]], rows: int, dtype: np.dtyp
             f"{show_some(field.name for field, _, _ in widest)}. Use 'index' or fewer levels, or transform_file."
         ) from None
     jobs, start = [], 0
+    stacks: dict[type, list[tuple[NumberField, Array, int]]] = {}
     for field, values, gaps in fields:
+        if rows < _STACKED_ROWS and not gaps and isinstance(field, NumberField) and field.is_elementwise:
+            stacks.setdefault(type(field.codings[0].coding), []).append((field, values, start))
+            start += 1
+            continue
         out = block[start : (start := start + len(field.outputs))]
         height = max(2048, min(TILE_CELLS, 8 * TILE_CELLS // (len(out) * values.itemsize)))
         if rows <= height:
@@ -77,12 +86,26 @@ def _fill(fields: Sequence[tuple[Field, Array, bool]], rows: int, dtype: np.dtyp
     group = max(1, len(jobs) // 32) if rows > 4096 else max(1, len(jobs))
     if rows:
         run(encode_tiles, [jobs[part] for part in tiles(len(jobs), group)], block.size * group // max(1, len(jobs)))
+        for stack in stacks.values():
+            for part in tiles(len(stack), TILE_CELLS // 2 // rows):
+                _encode_stack(stack[part], block)
     return block
 
 
+def _encode_stack(stack: Sequence[tuple[NumberField, Array, int]], block: Array) -> None:
+    """Short columns under one coding go through its formula together, each parameter as a column vector."""
+    fields, columns, places = zip(*stack, strict=True)
+    coding, params = fields[0].codings[0]
+    vectors = {key: np.array([field.codings[0].params[key] for field in fields])[:, None] for key in params}
+    try:
+        with np.errstate(**_RAISE):
+            block[list(places)] = coding.encode(np.array(columns, np.float64), vectors)[0]
+    except FloatingPointError:  # one at a time, to name the column
+        encode_tiles([(field, values, False, block[place : place + 1]) for field, values, place in stack])
+
+
 def encode_tiles(jobs: Sequence[tuple[Field, Array, bool, Array]]) -> None:
-    # The processor flags an overflow for free, which saves a pass in search of infinities.
-    with np.errstate(over="raise", invalid="raise", under="ignore"):
+    with np.errstate(**_RAISE):
         for field, values, gaps, out in jobs:
             try:
                 field.encode(values, gaps, out)

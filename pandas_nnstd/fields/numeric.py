@@ -44,7 +44,10 @@ class ValueField(Field):
     stray_words: bool
 
     def suffixes(self) -> list[str]:
-        return [suffix for coding, params in self.codings for suffix in coding.suffixes(params)]
+        suffixes = []
+        for coding, params in self.codings:
+            suffixes += coding.suffixes(params)
+        return suffixes
 
     @property
     def inverted_width(self) -> int:
@@ -139,9 +142,14 @@ class NumberField(ValueField):
     def own_dtype(self) -> bool:
         return type(self.codings[0].coding) is Raw and len(self.codings) == 1
 
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether it has one output, from a formula whose parameters are single numbers."""
+        return len(self.outputs) == 1 and np.ndarray not in map(type, self.codings[0].params.values())
+
     def read(self, column: Column, notices: Notices, semicolons: bool = False) -> tuple[Array, bool]:
         if isinstance(column, ValueColumn) and column.finite and column.kind == NUMERIC:
-            return column.reading.usual, False
+            return column.values, False
         reading = revive(column, self.dtype).numbers(self.decimal)
         values = reading.usual
         if self.decimal is None and reading.clues:

@@ -1,13 +1,10 @@
 """Fits a column of numbers or of times."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
-from pandas_nnstd.arrays import Array
 from pandas_nnstd.codings import Calendar
 from pandas_nnstd.codings.base import Fitted
 from pandas_nnstd.errors import Cause, NnstdError, Notices
@@ -24,7 +21,7 @@ from pandas_nnstd.summaries.table import TableSummary
 from pandas_nnstd.summaries.values import ValueSummary
 
 ROW_NUMBERS = Cause("Columns that just count the rows were kept as features", "Name them in drop= or passthrough=.")
-_PROFILE_SHARES = np.array([0.1, 0.35, 0.65, 0.9])
+_PROFILE_SHARES = (0.1, 0.35, 0.65, 0.9)
 
 
 def fit_numbers(
@@ -69,6 +66,7 @@ def fit_times(name: Hashable, table: TableSummary, options: Options, notices: No
     if dayfirst is None:
         dayfirst = conventions.settle_dayfirst(evidence.clues)
     summary = evidence.other if dayfirst else evidence.usual
+    conventions.refuse_torn_century(evidence.clues, summary.moments.low, summary.moments.high)
     zone = conventions.settle_zone(evidence.units)
     cycle_zone = zone and (wish.request.zone or zone)
     calendar = wish.codings[0] if wish.codings else options.preset.calendar(summary)
@@ -114,21 +112,33 @@ def _counts_rows(moments: Moments, rows: int) -> bool:
     )
 
 
-@lru_cache(maxsize=64)
-def _edge_positions(size: int) -> Array:
-    return np.array(_PROFILE_SHARES * size, np.intp)
-
-
 def _profile(summary: ValueSummary) -> Profile:
-    values = summary.sketch.values
-    edges = values.take(_edge_positions(len(values)))
-    listed = edges.tolist()
-    if len(set(listed)) < len(listed):
-        # One value fills much of the column. Fence it off from below, and look among the others as well.
-        others = values[~np.isin(values, edges)]
-        more = others.take(_edge_positions(len(others))[1:3]) if len(others) else others
-        below = values.take((values.searchsorted(edges) - 1).clip(0))
-        edges = np.unique(np.concatenate([edges, below, more]))
-        listed = edges.tolist()
-    moments = summary.moments
-    return Profile(moments.low, moments.high, listed, values.searchsorted(edges, "right").tolist(), len(values))
+    ordered = summary.sketch.values.data  # a memoryview, whose items are plain floats: quicker than numpy for a few
+    size = len(ordered)
+    edges, up_to = [], []
+    tied = False
+    for share in _PROFILE_SHARES:
+        at = int(share * size)
+        edges.append(edge := ordered[at])
+        up_to.append(at + 1)
+        tied = tied or at + 1 == size or ordered[at + 1] == edge
+    if tied or size < 10:
+        edges = _edges_around_ties(ordered, edges)
+        up_to = [bisect_right(ordered, edge) for edge in edges]
+    return Profile(summary.moments.low, summary.moments.high, edges, up_to, size)
+
+
+def _edges_around_ties(ordered: Sequence[Any], edges: list[Any]) -> list[Any]:
+    """Where one value fills much of the column, fence it off from below, and look among the others as well."""
+    distinct = set(edges)
+    if len(distinct) == len(edges):
+        return edges
+    runs = [(bisect_left(ordered, edge), bisect_right(ordered, edge)) for edge in sorted(distinct)]
+    distinct.update(ordered[start - 1] for start, _ in runs if start)
+    others = len(ordered) - sum(stop - start for start, stop in runs)
+    for share in _PROFILE_SHARES[1:3] if others else ():
+        at = int(share * others)
+        for start, stop in runs:
+            at += stop - start if at >= start else 0
+        distinct.add(ordered[at])
+    return sorted(distinct)

@@ -1,7 +1,7 @@
 """What parsing text as numbers or dates finds out, in a form that adds up across chunks."""
 
 from collections.abc import Mapping
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.errors import show_some
-from pandas_nnstd.reading.labels import TEXT, Labels
+from pandas_nnstd.reading.labels import TEXT, Labels, as_mask
 
 # Lower case. In a column of numbers or dates, these mean that the value is missing.
 MARKERS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "?", "-"})
@@ -18,7 +18,7 @@ _MARKER_ARRAY = pa.array(sorted(MARKERS), TEXT)
 _EXAMPLES = 4
 
 
-class Sign(Enum):
+class Sign(IntEnum):
     """A thing that a label can show."""
 
     WORD = auto()  # neither a value nor a marker
@@ -30,6 +30,7 @@ class Sign(Enum):
     NOT_DIGITS = auto()  # a number with a fraction, a symbol or separators
     ZERO_LED = auto()
     SEASON = auto()  # "2010-11"
+    SHORT_YEAR = auto()
 
 
 class Clue(NamedTuple):
@@ -72,13 +73,13 @@ def gather(labels: Labels, signs: Mapping[Sign, Array]) -> Clues:
     clues = {}
     for sign, mask in signs.items():
         if mask.any() and len(found := np.flatnonzero(mask & (labels.counts > 0))):
-            examples = tuple(labels.text[position].as_py() for position in found[:_EXAMPLES])
+            examples = tuple(labels.text[position].as_py() for position in found[:_EXAMPLES].tolist())
             clues[sign] = Clue(int(labels.counts[found].sum()), examples)
     return clues
 
 
 def are_markers(text: pa.Array) -> Array:
-    return np.asarray(pc.is_in(pc.ascii_lower(text), _MARKER_ARRAY).to_numpy(zero_copy_only=False))
+    return as_mask(pc.is_in(pc.ascii_lower(text), _MARKER_ARRAY))
 
 
 def read_both_ways(

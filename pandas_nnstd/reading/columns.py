@@ -17,7 +17,7 @@ from pandas_nnstd.reading.numbers import NUMBER_START, parse_numbers, parse_plai
 
 NUMERIC, CATEGORICAL, DATETIME = KINDS = ("numeric", "categorical", "datetime")
 UNDECIDED = "text"  # the kind depends on the values
-_VALUE_START = f"(?m)^(?:{NUMBER_START}|{DATE_START})"
+_VALUE_START = f"(?m)\n(?:{NUMBER_START}|{DATE_START})"
 _FEW_LABELS = 256
 
 
@@ -52,10 +52,10 @@ class Column:
         if len(labels.text) > _FEW_LABELS or labels.literal.any():
             return None
         words = labels.text.to_pylist()
-        if re.search(_VALUE_START, "\n".join(words)):
+        if re.search(_VALUE_START, "\n" + "\n".join(words)):
             return None
         if words and MARKERS.isdisjoint(map(str.lower, words)):
-            return {Sign.WORD: Clue(int(labels.counts.sum()), tuple(words[:4]))}
+            return {Sign.WORD: Clue(sum(labels.counts.tolist()), tuple(words[:4]))}
         markers = are_markers(labels.text)
         return gather(labels, {Sign.WORD: ~markers, Sign.MARKER: markers})
 
@@ -83,18 +83,18 @@ def _settled(reading: Reading | None, other: bool) -> Reading | None:
 class TextColumn(Column):
     """Arrow text. Plain numbers and ISO dates are cast as they stand, which is quicker than finding the labels."""
 
-    __slots__ = ("_cells",)
+    __slots__ = ("_cells", "_wordy")
 
     def __init__(self, dtype: str, cells: pa.Array | pa.ChunkedArray) -> None:
         super().__init__(UNDECIDED, dtype)
         self._cells = cells if cells.type == TEXT else cells.cast(TEXT)
+        self._wordy = bool(len(cells)) and (cells[0].as_py() or "")[:1].isalpha()
 
     def direct(self, kind: str, decimal: str | None = None) -> Reading | None:
+        if self._wordy or kind == UNDECIDED:
+            return None
         key = (kind, "direct", decimal == ",")
         if key not in self._parsed:
-            first = self._cells[0].as_py() if len(self._cells) else ""
-            if first is not None and first[:1].isalpha():
-                return None
             if isinstance(self._cells, pa.ChunkedArray):
                 self._cells = self._cells.chunk(0) if self._cells.num_chunks == 1 else self._cells.combine_chunks()
             self._parsed[key] = parse_plain(self._cells, decimal) if kind == NUMERIC else parse_iso(self._cells)
@@ -107,22 +107,21 @@ class TextColumn(Column):
 class ValueColumn(Column):
     """Real numbers or times. `source` is the array that they came from, whose values serve as labels."""
 
-    __slots__ = ("finite", "reading", "source")
+    __slots__ = ("finite", "source", "values", "zone")
 
     def __init__(self, kind: str, dtype: str, values: Array, source: Any, zone: str | None = None) -> None:
-        super().__init__(kind, dtype)
-        self.reading = Reading(values, values) if zone is None else Reading(values, values, {}, frozenset({zone}))
-        self.source = source
+        Column.__init__(self, kind, dtype)
+        self.values, self.source, self.zone = values, source, zone
         self.finite = values.dtype.kind != "f"  # a summary that finds no gaps sets this, to save a pass
 
     def direct(self, kind: str, decimal: str | None = None) -> Reading | None:
-        return self.reading if kind == self.kind else None
+        if kind != self.kind:
+            return None
+        return Reading(self.values, self.values, {}, frozenset(() if self.zone is None else (self.zone,)))
 
     def numbers(self, decimal: str | None) -> Reading:
-        if self.kind == NUMERIC:
-            return self.reading
-        if np.isnan(self.reading.usual).all():
-            return Reading(self.reading.usual, self.reading.usual)
+        if self.kind == NUMERIC or np.isnan(self.values).all():
+            return Reading(self.values, self.values)
         raise NnstdError("it holds dates where numbers are wanted. Convert it to a number first.")
 
     def _find_labels(self) -> Labels:

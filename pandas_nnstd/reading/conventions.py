@@ -4,7 +4,8 @@ from collections.abc import Hashable
 
 from pandas_nnstd.errors import Cause, NnstdError, Notices, show_some
 from pandas_nnstd.reading.clues import Clues, Sign, rows_with
-from pandas_nnstd.reading.times import NO_ZONE
+from pandas_nnstd.reading.dates import FIRST_SHORT_YEAR
+from pandas_nnstd.reading.times import DAY, NO_ZONE
 
 THOUSANDS = Cause("Commas were read as thousands separators", 'If they mark decimals, pass decimal=",".')
 POINTS = Cause(
@@ -51,6 +52,16 @@ def settle_dayfirst(clues: Clues) -> bool | None:
             f"no date tells the day from the month ({clues[Sign.TWO_WAYS]}). Fit with dayfirst=True or dayfirst=False."
         )
     return None
+
+
+def refuse_torn_century(clues: Clues, earliest: float, latest: float) -> None:
+    """Two-digit years at both ends of their century were surely neighbours, as 1949 and 1950 are."""
+    start, end = (1970 + seconds / (365.25 * DAY) for seconds in (earliest, latest))
+    if Sign.SHORT_YEAR in clues and start < FIRST_SHORT_YEAR + 10 and end > FIRST_SHORT_YEAR + 90:
+        raise NnstdError(
+            f"its two-digit years ({clues[Sign.SHORT_YEAR]}) would run from {start:.0f} to {end:.0f}. "
+            "Write them with four digits."
+        )
 
 
 def settle_symbol(symbols: frozenset[str]) -> str | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.reading.clues import Reading, Sign, read_both_ways
 from pandas_nnstd.reading.labels import TEXT, Labels, encode_distinct, matches
-from pandas_nnstd.reading.times import DAY, NO_ZONE
+from pandas_nnstd.reading.times import DAY, NO_ZONE, weekday
 
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], TEXT)
 _NAME = (
@@ -20,9 +20,11 @@ DATE_START = rf"(?i:{_NAME})\.?[ -]\d"
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?)"
-    r"(?:[ \x{202f}]?(?P<half>[AP]M))? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+    "(?:[ \u202f]?(?P<half>[AP]M))?"
+    r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+_LONE_YEAR = r"(?P<year>(?:1[6-9]|2[01])\d\d)"  # with no day beside it, only a likely year counts
 # `first` and `next` are a day and a month in an order that the column has to settle.
 _SPELLINGS = tuple(
     f"(?i)^{spelling}$"
@@ -34,11 +36,14 @@ _SPELLINGS = tuple(
         rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<name>{_NAME})\.?,?[-/ ]?{_YEAR}{_TIME}",
         rf"(?P<name>{_NAME})\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ](?P<year>\d{{4}}){_TIME}",
         rf"(?P<name>{_NAME})\.?[- ](?P<year>\d{{4}})",
-        r"(?P<year>(?:1[6-9]|2[01])\d\d)-(?P<month>\d\d)",
+        rf"{_LONE_YEAR}-(?P<month>\d\d)",
+        rf"{_LONE_YEAR}[- ](?P<name>{_NAME})",
+        rf"{_LONE_YEAR}[- ]?Q(?P<quarter>[1-4])",
+        rf"{_LONE_YEAR}[- ]?W(?P<week>0[1-9]|[1-4]\d|5[0-3])",
         rf"(?P<year>[12]\d{{3}})(?P<month>\d\d)(?P<day>\d\d){_TIME}",
     )
 )
-_CENTURY_PIVOT = 69  # as in POSIX: "68" is 2068 and "69" is 1969
+FIRST_SHORT_YEAR = 1950  # two digits mean a year from here to 2049
 
 
 def parse_iso(cells: pa.Array) -> Reading | None:
@@ -59,7 +64,7 @@ def parse_dates(labels: Labels, dayfirst: bool | None) -> Reading:
     """Read each label month first and day first, or only as `dayfirst` says."""
     text = labels.text
     both = np.full((2, len(text)), np.nan)
-    seasons = np.zeros(len(text), bool)
+    seasons, short_years = np.zeros((2, len(text)), bool)
     zones: set[str] = set()
     pending = np.flatnonzero(matches(text, rf"^(?:\d|{DATE_START})"))
     for spelling in _SPELLINGS:
@@ -71,11 +76,16 @@ def parse_dates(labels: Labels, dayfirst: bool | None) -> Reading:
             found = pc.extract_regex(candidates.filter(fits), spelling)
             parts = dict(zip(found.type.names, found.flatten(), strict=True))
             both[:, pending[fits]] = _seconds(parts, zones)
+            short_years[pending[fits]] = _has_short_year(parts)
             if parts.keys() == {"year", "month"}:
                 seasons[pending[fits]] = (_number(parts["year"]) + 1) % 100 == _number(parts["month"])
             pending = pending[~fits]
     usual, other = both if dayfirst is None else (both[int(dayfirst)],) * 2
-    return read_both_ways(labels, usual, other, {Sign.SEASON: seasons}, frozenset(zones))
+    return read_both_ways(labels, usual, other, {Sign.SEASON: seasons, Sign.SHORT_YEAR: short_years}, frozenset(zones))
+
+
+def _has_short_year(parts: dict[str, pa.Array]) -> Array:
+    return np.asarray(pc.binary_length(parts["year"]).to_numpy() == 2)
 
 
 def _number(digits: pa.Array) -> Floats:
@@ -86,8 +96,7 @@ def _number(digits: pa.Array) -> Floats:
 def _seconds(parts: dict[str, pa.Array], zones: set[str]) -> list[Floats]:
     """The instants month first and day first, NaN where there is no such date. Adds the zones met to `zones`."""
     year = _number(parts["year"])
-    short = pc.binary_length(parts["year"]).to_numpy() == 2
-    year = np.where(short, year + np.where(year < _CENTURY_PIVOT, 2000, 1900), year)
+    year = np.where(_has_short_year(parts), FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100, year)
     day = _number(parts["day"]) if "day" in parts else np.ones(len(year))
     if "first" in parts:
         first, following = _number(parts["first"]), _number(parts["next"])
@@ -95,6 +104,12 @@ def _seconds(parts: dict[str, pa.Array], zones: set[str]) -> list[Floats]:
     elif "name" in parts:
         names = pc.ascii_lower(pc.utf8_slice_codeunits(parts["name"], 0, 3))
         orders = [(pc.index_in(names, _MONTHS).fill_null(-1).to_numpy() + 1, day)]
+    elif "quarter" in parts:
+        orders = [(3 * _number(parts["quarter"]) - 2, day)]
+    elif "week" in parts:  # ISO week 1 holds the fourth of January
+        fourth = _days(year, day, 4 * day)
+        zones.add(NO_ZONE)
+        return [(fourth - weekday(fourth.astype(np.int64)) + 7 * (_number(parts["week"]) - 1)) * DAY] * 2
     else:
         orders = [(_number(parts["month"]), day)]
     clock: Floats | float = 0.0

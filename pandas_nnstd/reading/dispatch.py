@@ -21,11 +21,17 @@ _BOOL_TEXT = pa.array(["False", "True"], TEXT)
 _SHARING_PROBE = 2048
 
 
+def read_plain(array: Any) -> Column | None:
+    if isinstance(array, np.ndarray) and array.dtype.kind in "fiu":
+        return ValueColumn(NUMERIC, numpy_name(array.dtype), array, array)
+    return None
+
+
 def read_array(array: Any) -> Column:
     """Read a numpy array or a pandas extension array."""
+    if column := read_plain(array):
+        return column
     dtype = array.dtype
-    if isinstance(array, np.ndarray) and dtype.kind in "fiu":
-        return ValueColumn(NUMERIC, numpy_name(dtype), array, array)
     name = dtype_name(dtype)
     if isinstance(dtype, pd.StringDtype):
         if dtype.storage != "python":

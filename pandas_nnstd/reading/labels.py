@@ -1,9 +1,11 @@
 """A column as integer codes plus its distinct labels, each cleaned once."""
 
 import datetime
+import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import reduce
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -32,25 +34,32 @@ class Labels:
     @property
     def counts(self) -> Array:
         if self._counts is None:
-            size = len(self.text) + 1
-            self._counts = np.zeros(size, np.int64)
-            for rows in tiles(len(self.codes), max(1 << 16, 8 * size)):
-                self._counts += np.bincount(self.codes[rows] + 1, minlength=size)
-        return self._counts[1:]
+            self._counts = _count(self.codes, len(self.text))
+        return self._counts
 
     def spread(self, per_label: Array, missing: float) -> Array:
         """One value per row, from one per label."""
-        table = np.empty(len(per_label) + 1, per_label.dtype)
-        table[:-1], table[-1] = per_label, missing  # code -1 indexes the last entry
+        in_bytes = per_label.dtype == self.codes.dtype == np.int8
+        table = np.empty(256 if in_bytes else len(per_label) + 1, per_label.dtype)
+        table[: len(per_label)], table[-1] = per_label, missing  # code -1 indexes the last entry
+        if in_bytes:  # several times quicker than take()
+            return np.frombuffer(self.codes.tobytes().translate(table.tobytes()), np.int8)
         spread = np.empty(len(self.codes), table.dtype)
         for rows in tiles(len(self.codes)):  # take() widens its indices, so give it few at a time
             table.take(self.codes[rows], out=spread[rows], mode="wrap")
         return spread
 
 
+def _count(codes: Array, size: int) -> Array:
+    if size <= 16 and len(codes) > 1000 * size:  # comparing bytes is vectorized, and bincount is not
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
+    pieces = tiles(len(codes) or 1, max(1 << 16, 8 * size))
+    return reduce(np.add, (np.bincount(codes[rows] + 1, minlength=size + 1) for rows in pieces))[1:]
+
+
 def encode_distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """Codes, and the distinct values in order of first appearance."""
-    encoded = cells.dictionary_encode()
+    encoded = pc.call_function("dictionary_encode", [cells])  # the method's wrapper shows on wide frames
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
     indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
@@ -67,11 +76,25 @@ def text_bytes(text: pa.Array) -> bytes:
 
 
 def matches(text: pa.Array, pattern: str) -> Array:
-    return np.asarray(pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False))
+    """`pattern` must suit both Arrow and `re`. Arrow compiles it at every call, which few labels do not repay."""
+    if len(text) < len(pattern) / 2:
+        search = re.compile(pattern, re.ASCII).search
+        return np.array([search(label) is not None for label in text.to_pylist()], bool)
+    return as_mask(pc.match_substring_regex(text, pattern))
+
+
+def as_mask(truths: pa.Array) -> Array:
+    return np.asarray(truths.to_numpy(zero_copy_only=False))
+
+
+def _are_clean(labels: list[str]) -> bool:
+    return all(labels) and labels == list(map(str.strip, labels)) and unicodedata.is_normalized("NFC", "".join(labels))
 
 
 def from_text(codes: Array, text: pa.Array, literal: Array | None = None) -> Labels:
     """Labels with spaces trimmed, Unicode composed and blanks missing. `literal` also says that `text` may repeat."""
+    if literal is None and len(text) < 100 and _are_clean(text.to_pylist()):
+        return Labels(codes, text, np.zeros(len(text), bool))
     cleaned = pc.utf8_trim_whitespace(text)
     raw = text_bytes(cleaned)
     if not raw.isascii() and not unicodedata.is_normalized("NFC", raw.decode()):
@@ -92,6 +115,8 @@ def from_text(codes: Array, text: pa.Array, literal: Array | None = None) -> Lab
 def from_values(codes: Array, distinct: Iterable[Any]) -> Labels:
     """Labels from distinct values of any type."""
     spelled = [spell(value) for value in distinct]
+    if all(label is not None and not literal for label, literal in spelled) and len(set(spelled)) == len(spelled):
+        return from_text(codes, pa.array([label for label, _ in spelled], TEXT))
     text = pa.array([label for label, _ in spelled], TEXT)
     return from_text(codes, text, np.array([literal for _, literal in spelled], bool))
 

@@ -1,6 +1,7 @@
 """Numbers typed as text."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -8,12 +9,13 @@ import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.reading.clues import Clue, Reading, Sign, read_both_ways
-from pandas_nnstd.reading.labels import Labels, matches, text_bytes, unspell
+from pandas_nnstd.reading.labels import Labels, as_mask, matches, text_bytes, unspell
 
 _SYMBOLS = ("$", "€", "£", "¥", "₹", "₩", "₽", "%", "USD", "EUR", "GBP", "CHF")
 _SPACES = " \xa0\u202f\u2009"
 _GROUP_MARKS = _SPACES + "'\u2019"
 _SIGNS = "-+\u2212"
+_NEGATIVE = "-\u2212("
 _SYMBOL = "(?:" + "|".join(map(re.escape, _SYMBOLS)) + r"|(?:US|R)\$)"
 _WRAPPING = _SIGNS + _SPACES + "()" + "".join(_SYMBOLS)
 _INFINITY = f"[{_SIGNS}]?(?:inf|Inf|infinity|Infinity|INFINITY)"
@@ -53,8 +55,8 @@ def parse_plain(cells: pa.Array, decimal: str | None) -> Reading | None:
         return Reading(values, values, {Sign.USUAL_ONLY: clue, Sign.NOT_DIGITS: clue})
     if text_bytes(cells).translate(None, b"-0123456789"):
         return None
-    zero_led = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-    if rows := pc.sum(zero_led).as_py():
+    zero_led = _zero_led(cells)
+    if rows := int(np.count_nonzero(zero_led)):
         return Reading(values, values, {Sign.ZERO_LED: Clue(rows, tuple(cells.filter(zero_led)[:3].to_pylist()))})
     return Reading(values, values)
 
@@ -64,7 +66,7 @@ def parse_numbers(labels: Labels, decimal: str | None) -> Reading:
     text = labels.text
     raw = text_bytes(text)
     points = [decimal] if decimal else [".", ","] if b"." in raw or b"," in raw else ["."]
-    valid = [matches(text, _PATTERNS[point]) & ~labels.literal for point in points]
+    valid = _valid_under(labels, points)
     is_number = valid[0] | valid[-1]
     # A convention that reads only a part of what the other reads is ruled out, so its values are not needed.
     whole = [np.array_equal(mask, is_number) for mask in valid]
@@ -75,14 +77,14 @@ def parse_numbers(labels: Labels, decimal: str | None) -> Reading:
     signs: dict[Sign, Array] = {}
     units: frozenset[str] = frozenset()
     if is_number.any():
-        digits = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-")).to_numpy(zero_copy_only=False)
+        digits = as_mask(pc.ascii_is_decimal(pc.ascii_ltrim(text, "-") if b"-" in raw else text))
         signs[Sign.NOT_DIGITS] = is_number & ~digits
         if digits.any():
-            signs[Sign.ZERO_LED] = digits & matches(text, r"^0\d")
+            signs[Sign.ZERO_LED] = digits & _zero_led(text)
         if b"," in raw:
-            signs[Sign.COMMA] = is_number & matches(text, ",")
+            signs[Sign.COMMA] = is_number & as_mask(pc.match_substring(text, ","))
         numbers = raw if is_number.all() else text_bytes(text.filter(is_number))
-        units = frozenset(symbol for symbol in _SYMBOLS if symbol.encode() in numbers)
+        units = frozenset(_found_in(numbers, _SYMBOLS))
     if labels.literal.any():
         real = [float(unspell(label)) for label in text.filter(labels.literal).to_pylist()]
         for convention in values:
@@ -90,19 +92,38 @@ def parse_numbers(labels: Labels, decimal: str | None) -> Reading:
     return read_both_ways(labels, values[0], values[-1], signs, units)
 
 
+def _valid_under(labels: Labels, points: list[str]) -> list[Array]:
+    """Which labels each convention reads."""
+    text, typed = labels.text, ~labels.literal
+    first = matches(text, _PATTERNS[points[0]]) & typed
+    if len(points) == 1:
+        return [first]
+    if first.all() and labels.counts[0] and not matches(text[:1], _PATTERNS[points[1]])[0]:
+        return [first, ~first]  # the first convention reads all, and the second is already ruled out
+    return [first, matches(text, _PATTERNS[points[1]]) & typed]
+
+
+def _zero_led(text: pa.Array) -> Array:
+    return as_mask(pc.starts_with(text, "0").fill_null(False)) & (pc.binary_length(text).to_numpy(False) > 1)
+
+
+def _found_in(raw: bytes, pieces: Iterable[str]) -> list[str]:
+    # Looking for one byte is much quicker than for several, and rules most pieces out.
+    return [piece for piece in pieces if (encoded := piece.encode())[0] in raw and encoded in raw]
+
+
 def _values(text: pa.Array, valid: Array, point: str) -> Floats:
     values = np.full(len(text), np.nan)
     if not valid.any():
         return values
     numbers = text if valid.all() else text.filter(valid)
-    digits = pc.utf8_trim(numbers, _WRAPPING)
-    raw = text_bytes(digits)
-    for mark in _GROUP_FOR[point] + _GROUP_MARKS:
-        if mark.encode() in raw:
-            digits = pc.replace_substring(digits, mark, "")
+    wrapping = "".join(_found_in(text_bytes(numbers), _WRAPPING))
+    digits = (pc.ascii_trim if wrapping.isascii() else pc.utf8_trim)(numbers, wrapping) if wrapping else numbers
+    for mark in _found_in(text_bytes(digits), _GROUP_FOR[point] + _GROUP_MARKS):
+        digits = pc.replace_substring(digits, mark, "")
     if point != ".":
         digits = pc.replace_substring(digits, point, ".")
     values[valid] = digits.cast(pa.float64()).to_numpy()
-    negative = valid & matches(text, r"^\D*[-\x{2212}(]")
-    np.negative(values, out=values, where=negative)
+    if not set(wrapping).isdisjoint(_NEGATIVE):
+        np.negative(values, out=values, where=matches(text, rf"^\D*[{_NEGATIVE}]"))
     return values

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from pandas_nnstd.errors import NnstdError, in_column, show, show_some, suggestion
-from pandas_nnstd.reading.columns import Column
-from pandas_nnstd.reading.dispatch import read_array
+from pandas_nnstd.reading.columns import Column, ValueColumn
+from pandas_nnstd.reading.dispatch import read_array, read_plain
 
 # Set in `attrs` by the file reader: in such a file, "1,234" has a decimal comma.
 SEMICOLONS = "nnstd_semicolons"
@@ -68,6 +68,12 @@ class Table(Names):
     def array(self, position: int) -> Any:
         # Private to pandas, and pinned by a test: building a Series would cost more than encoding a short column.
         return self.frame._get_column_array(position)  # type: ignore[operator]
+
+    def plain_numbers(self, position: int) -> ValueColumn | None:
+        """The column if numpy holds it as numbers. Others cost enough to read that it is left to the threads."""
+        column = self._columns[position] = self._columns[position] or read_plain(self.array(position))
+        plain = isinstance(column, ValueColumn) and column.source is column.values
+        return column if plain else None  # type: ignore[return-value]
 
     def column(self, position: int) -> Column:
         column = self._columns[position]

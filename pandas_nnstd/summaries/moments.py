@@ -36,31 +36,41 @@ def moments(block: Array, steps: tuple[float, ...]) -> list[Moments]:
     """The moments of each row of a tile. Many short columns share one tile, and so one set of numpy calls."""
     width, rows = block.shape
     values: Floats = block.astype(np.float64, copy=False)
-    counts, infinite, finite = np.full(width, rows), np.zeros(width, int), None
+    counts, infinite, unit = [rows] * width, [0] * width, None
     with np.errstate(all="ignore"):
         low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-        if np.isinf(low).any() or np.isinf(high).any():
-            infinite = np.isinf(values).sum(axis=1)
-            values = np.where(np.isinf(values), np.nan, values)
-            low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-        found_steps = shared_steps(values, steps, block.dtype)
         size = np.maximum(-low, high)
-        extreme = (size > _SAFE) | ((size < 1 / _SAFE) & (size > 0))
-        unit = np.where(extreme, size, 1.0)
-        if extreme.any():
-            values = values / unit[:, None]
-        mean = values.sum(axis=1) / rows
-        if np.isnan(mean).any():
-            finite = values == values
-            counts = np.array([np.count_nonzero(row) for row in finite])
-            values = np.fmax(values, (low / unit)[:, None])  # unlike a masked copy, this does not branch
-            values *= finite
-            mean = values.sum(axis=1) / counts
-        centred = values - mean[:, None]
-        if finite is not None:
-            centred *= finite
-        std = np.sqrt(np.einsum("ij,ij->i", centred, centred) / counts) * unit
+        if not 1 / _SAFE < size.min() <= size.max() < _SAFE:
+            if np.isinf(size).any():
+                infinite = np.isinf(values).sum(axis=1).tolist()
+                values = np.where(np.isinf(values), np.nan, values)
+                low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+                size = np.maximum(-low, high)
+            extreme = (size > _SAFE) | ((size < 1 / _SAFE) & (size > 0))
+            unit = np.where(extreme, size, 1.0) if extreme.any() else None
+        found_steps = shared_steps(values, steps, block.dtype)
+        if unit is None:
+            mean, std = _mean_and_std(values, low, counts, scratch=values is not block)
+        else:
+            mean, std = (each * unit for each in _mean_and_std(values / unit[:, None], low / unit, counts, True))
     constant = low == high
-    mean, std = np.where(constant, low, mean * unit), np.where(constant, 0.0, std)
-    columns = (counts.tolist(), infinite.tolist(), low.tolist(), high.tolist(), mean.tolist(), std.tolist())
-    return [Moments(*row) if row[0] else Moments(infinite=row[1]) for row in zip(*columns, found_steps, strict=True)]
+    mean[constant], std[constant] = low[constant], 0.0
+    found = list(map(Moments, counts, infinite, low.tolist(), high.tolist(), mean.tolist(), std.tolist(), found_steps))
+    return found if all(counts) else [each if each.rows else Moments(infinite=each.infinite) for each in found]
+
+
+def _mean_and_std(values: Floats, low: Floats, counts: list[int], scratch: bool) -> tuple[Floats, Floats]:
+    """Two passes. Corrects `counts` for NaN, and overwrites `values` if they are `scratch`."""
+    total, known = values.sum(axis=1), None
+    if math.isnan(total.sum()):
+        known = values == values
+        counts[:] = map(int, map(np.count_nonzero, known))
+        values, scratch = np.fmax(values, low[:, None]), True  # unlike a masked copy, this does not branch
+        values *= known
+        total = values.sum(axis=1)
+    sizes = np.array(counts)
+    mean = total / sizes
+    centred = np.subtract(values, mean[:, None], out=values if scratch else None)
+    if known is not None:
+        centred *= known
+    return mean, np.sqrt(np.einsum("ij,ij->i", centred, centred) / sizes)

@@ -1,6 +1,7 @@
 """A deterministic quantile summary: sorted values that each stand for an equal share of the rows."""
 
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,8 @@ def sketches(block: Array, counts: list[int], capacity: int) -> list[Sketch]:
     sampled = capacity == SAMPLED and rows > SAMPLED
     ordered = block.take(_sample_rows(rows), axis=1) if sampled else block.copy()
     ordered.sort(axis=1)
+    if min(counts) == rows and ordered.shape[1] <= capacity:
+        return list(map(Sketch, ordered.astype(np.float64, copy=False), counts, repeat(capacity)))
     found = []
     for source, values, count in zip(block, ordered, counts, strict=True):
         if count < rows:

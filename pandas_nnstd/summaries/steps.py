@@ -10,7 +10,8 @@ from pandas_nnstd.arrays import Array, Floats
 NUMBER_STEPS = tuple(float(f"1e{power}") for power in range(6, -7, -1))
 TIME_STEPS = (86_400.0, 3600.0, 1800.0, 900.0, 60.0, 1.0, 1e-3)
 NO_STEP = 0.0
-_PROBE = 32
+_PROBE = 16
+_EPSILON = {2: 2.0**-10, 4: 2.0**-23, 8: 2.0**-52}  # by the bytes in a float
 
 
 def nearest_step(values: Floats, step: float) -> Floats:
@@ -20,24 +21,34 @@ def nearest_step(values: Floats, step: float) -> Floats:
 
 def _off_step(values: Floats, steps: Floats | float, epsilon: float) -> Array:
     """False for NaN, and for a value that arithmetic left a hair beside a step."""
-    scaled = values / steps
-    off = np.abs(scaled - np.rint(scaled))
-    return off > np.abs(scaled, out=scaled) * (2 * epsilon) if off.any() else off.astype(bool)
+    scaled = values if isinstance(steps, float) and steps == 1 else values / steps
+    off = np.rint(scaled)
+    off -= scaled
+    np.abs(off, out=off)
+    if scaled is values:
+        inexact: Array = off > 0
+        if not inexact.any():  # whole numbers, which are common enough to be spared the rest
+            return inexact
+        scaled = scaled.copy()
+    np.abs(scaled, out=scaled)
+    scaled *= 2 * epsilon
+    return off > scaled
 
 
 def shared_steps(block: Floats, steps: tuple[float, ...], source: np.dtype[Any]) -> list[float]:
     """The largest of `steps` for each row of `block`. A few values propose it, and all of them confirm it."""
     whole = source.kind != "f"
-    epsilon = float(np.finfo(np.float64 if whole else source).eps)
-    found = [NO_STEP] * len(block)
+    epsilon = _EPSILON.get(source.itemsize, 0.0) * (not whole)
+    steps = steps[: steps.index(1) + 1] if whole else steps
+    found = np.full(len(block), 1.0 if whole else NO_STEP)
     probe = block[:, :_PROBE]
-    rows = np.flatnonzero(~_off_step(probe, steps[-1], epsilon).any(axis=1))
-    if not len(rows):
-        return found
-    proposed = _off_step(probe[rows, None], np.array(steps)[:, None], epsilon).any(axis=2).argmin(axis=1)
-    for row, first in zip(rows.tolist(), proposed.tolist(), strict=True):
-        for step in steps[first:]:
-            if (whole and step == 1) or not _off_step(block[row], step, epsilon).any():
-                found[row] = step
-                break
-    return found
+    rows = np.flatnonzero(~_off_step(probe, steps[-1 - whole], epsilon).any(axis=1))
+    if len(rows):
+        trying = _off_step(probe[rows, None], np.array(steps)[:, None], epsilon).any(axis=2).argmin(axis=1)
+        while (at := trying.min()) < len(steps) - whole:
+            tried = np.flatnonzero(trying == at)
+            values = block if len(tried) == len(block) else block[rows[tried]]
+            failed = _off_step(values, steps[at], epsilon).any(axis=1)
+            found[rows[tried[~failed]]] = steps[at]
+            trying[tried] = np.where(failed, at + 1, len(steps))
+    return found.tolist()

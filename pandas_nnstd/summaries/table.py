@@ -1,16 +1,18 @@
 """The summary of a whole table, or of one piece of it."""
 
+import operator
 from collections.abc import Container, Hashable, Iterable, Mapping
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pandas_nnstd.arrays import TILE_CELLS, run
+from pandas_nnstd.arrays import TILE_CELLS, run, tiles
 from pandas_nnstd.errors import NnstdError, in_column, show_some
 from pandas_nnstd.reading.columns import NUMERIC, ValueColumn
 from pandas_nnstd.reading.table import Table
 from pandas_nnstd.summaries.column import ColumnSummary, Evidence, Request, summarize_column
-from pandas_nnstd.summaries.values import summarize_values
+from pandas_nnstd.summaries.values import Needs, summarize_values
 
 
 class TableSummary(NamedTuple):
@@ -38,52 +40,39 @@ def merge_all(pieces: Iterable[TableSummary]) -> TableSummary:
 def summarize(table: Table, requests: Mapping[Hashable, Request], counted: Container[Hashable] = ()) -> TableSummary:
     """Summarize the columns that `requests` names. Those in `counted` have their labels counted in any case."""
     names = list(requests)
-    positions = dict(zip(names, table.find(names), strict=True))
-    if absent := [name for name, position in positions.items() if position is None]:
+    positions = table.find(names)
+    if absent := [name for name, position in zip(names, positions, strict=True) if position is None]:
         raise NnstdError(f"A later chunk lacks the columns {show_some(absent, 20)}. Give all chunks the same ones.")
 
-    # Short numeric columns go many to a job, since numpy's cost per call would outweigh their work.
-    batch_width = max(1, TILE_CELLS // max(1, table.rows))
-    jobs: list[tuple[bool, list[tuple[Hashable, int]]]] = []
-    open_batches: dict[object, list[tuple[Hashable, int]]] = {}
-    for name, request in requests.items():
-        position = positions[name]
+    # Short numeric columns go many to a batch, since numpy's cost per call would outweigh their work.
+    alike: dict[tuple[np.dtype[Any], Needs], list[tuple[Hashable, ValueColumn]]] = {}
+    others: list[tuple[Hashable, int]] = []
+    for (name, request), position in zip(requests.items(), positions, strict=True):
         assert position is not None
-        array = table.array(position)
-        plain = isinstance(array, np.ndarray) and array.dtype.kind in "fiu"
-        if not plain or request.kind not in (None, NUMERIC) or name in counted:
-            jobs.append((False, [(name, position)]))
-            continue
-        batch = open_batches.get(key := (array.dtype, request.needs))
-        if batch is None or len(batch) == batch_width:
-            batch = open_batches[key] = []
-            jobs.append((True, batch))
-        batch.append((name, position))
+        column = table.plain_numbers(position) if request.kind in (None, NUMERIC) and name not in counted else None
+        if column is None:
+            others.append((name, position))
+        else:
+            alike.setdefault((column.source.dtype, request.needs), []).append((name, column))
+    width = max(1, TILE_CELLS // max(1, table.rows))
+    batches = [(members[part], needs) for (_, needs), members in alike.items() for part in tiles(len(members), width)]
+    found: dict[Hashable, Any] = dict.fromkeys(names)
 
-    found: dict[Hashable, ColumnSummary] = dict.fromkeys(names)  # type: ignore[assignment]
+    def summarize_batch(members: list[tuple[Hashable, ValueColumn]], needs: Needs) -> None:
+        summaries = summarize_values([column.source for _, column in members], needs)
+        for (name, column), summary in zip(members, summaries, strict=True):
+            rows, infinite = summary.moments[:2]
+            column.finite = rows == table.rows
+            found[name] = ColumnSummary(NUMERIC, column.dtype, rows + infinite, Evidence(summary, summary))
 
-    def work(job: tuple[bool, list[tuple[Hashable, int]]]) -> None:
-        batched, members = job
-        name, position = members[0]
-        if batched:
-            return _summarize_batch(table, members, requests[name], found)
+    def summarize_other(name: Hashable, position: int) -> None:
         column = table.column(position)
         try:
             found[name] = summarize_column(column, requests[name], name in counted)
         except NnstdError as error:
             raise in_column(name, error) from None
 
-    run(work, jobs, table.rows)
+    jobs = [partial(summarize_other, *other) for other in others]
+    jobs += [partial(summarize_batch, *batch) for batch in batches]
+    run(operator.call, jobs, table.rows, table.rows * len(names))
     return TableSummary(table.rows, found, table.semicolons)
-
-
-def _summarize_batch(
-    table: Table, members: list[tuple[Hashable, int]], request: Request, found: dict[Hashable, ColumnSummary]
-) -> None:
-    columns = [table.column(position) for _, position in members]
-    summaries = summarize_values([column.numbers(None).usual for column in columns], request.needs)
-    for (name, _), column, summary in zip(members, columns, summaries, strict=True):
-        assert isinstance(column, ValueColumn)
-        moments = summary.moments
-        column.finite = moments.rows == table.rows
-        found[name] = ColumnSummary(NUMERIC, column.dtype, moments.rows + moments.infinite, Evidence(summary, summary))
