@@ -28,7 +28,7 @@ bench: .venv/.bench
 
 .venv/.core: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q -e ".[progress]"
+	$(BIN)/python -m pip install -q -e .
 	touch $@
 
 .venv/.%: .venv/.core
@@ -37,5 +37,5 @@ bench: .venv/.bench
 
 $(OLDEST)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
-	$(OLDEST)/bin/python -m pip install -q -e ".[progress]" "pandas==2.2.*" "pyarrow==22.*" "numpy==1.26.*" hypothesis pytest pytest-xdist
+	$(OLDEST)/bin/python -m pip install -q -e . "pandas==2.2.*" "pyarrow==22.*" "numpy==1.26.*" hypothesis pytest pytest-xdist
 	touch $@

@@ -24,6 +24,7 @@ MANY = [str(number) for number in range(100, 400, 10)]
         (["1.234.567", "1.234"], [1234567, 1234]),
         (["1,234,567", "1,234"], [1234567, 1234]),
         (["0,125", "1,234"], [0.125, 1.234]),
+        (["1.250,50-", "3,25"], [-1250.5, 3.25]),
         (["12%", "7.5 %"], [12, 7.5]),
         (["\u22124", "1'200", "12,34,567"], [-4, 1200, 1234567]),
         ([1.125, "2,5", "1.000,5"], [1.125, 2.5, 1000.5]),
@@ -105,6 +106,11 @@ def test_labels_that_look_like_values(typed):
 def test_whole_numbers_with_codes():
     with pytest.warns(nnstd.NnstdWarning, match="136A.*kinds"):
         assert fitted([*MANY, "136A"]).kind == "categorical"
+
+
+def test_a_word_in_a_short_column_of_decimals():
+    with pytest.warns(nnstd.NnstdWarning, match="DIV.*kinds"):
+        assert fitted(["1.5", "2.5", "3.25", "4", "7.5", "#DIV/0!"]).kind == "categorical"
 
 
 def test_words_once_the_kind_is_said():

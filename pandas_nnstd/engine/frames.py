@@ -127,7 +127,8 @@ def build_frame(arrays: Mapping[Hashable, Any], index: "pd.Index[Any]") -> pd.Da
         for at, array in enumerate(arrays.values())
     }
     frame = pd.DataFrame(kept, index=pd.RangeIndex(len(index)), copy=False)
-    frame.index, frame.columns = index, pd.Index(list(arrays), object if None in arrays else None)
+    names: list[Any] = list(arrays)
+    frame.index, frame.columns = index, pd.Index(names, dtype=object) if None in arrays else pd.Index(names)
     return frame
 
 

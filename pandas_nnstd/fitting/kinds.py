@@ -14,8 +14,12 @@ CODES = Cause(
     "Whole numbers mixed with codes were read as labels",
     'To read the codes as missing numbers, pass kinds={column: "numeric"}.',
 )
-_MOSTLY = 0.9
-_MANY_DISTINCT = 10
+WORDS = Cause(
+    "Decimals or dates mixed with words were read as labels",
+    'To read the words as missing, pass kinds={column: "numeric"} or "datetime".',
+)
+_MOSTLY, _MANY_DISTINCT = 0.9, 10  # from here, words are an error
+_LARGELY, _SEVERAL_DISTINCT = 0.75, 5  # from here, they get a warning
 _CODE = r"^-?[A-Za-z]*-?\d[A-Za-z\d]*$"
 
 
@@ -29,22 +33,25 @@ def infer_kind(name: Hashable, column: ColumnSummary, notices: Notices) -> str:
         evidence = column.evidence(kind)
         clues = evidence.clues
         rows, words = values_in(column, evidence), rows_with(clues, Sign.WORD)
-        if rows - words < _MOSTLY * rows:
+        if rows - words < _LARGELY * rows:
             continue
         whole = kind == NUMERIC and Sign.NOT_DIGITS not in clues and evidence.usual.moments.step >= 1
         if (whole and Sign.ZERO_LED in clues) or (rows and rows_with(clues, Sign.SEASON) == rows - words):
             return CATEGORICAL
         if not words:
             return kind
-        if whole and _only_codes(column):
+        mostly = rows - words >= _MOSTLY * rows
+        distinct = max(len(np.unique(each.sketch.values)) for each in (evidence.usual, evidence.other))
+        if mostly and whole and _only_codes(column):
             notices.add(CODES, name, str(clues[Sign.WORD]))
-            return CATEGORICAL
-        if max(len(np.unique(each.sketch.values)) for each in (evidence.usual, evidence.other)) >= _MANY_DISTINCT:
+        elif mostly and distinct >= _MANY_DISTINCT:
             raise NnstdError(
                 f"it holds {'numbers' if kind == NUMERIC else 'dates'}, but also {clues[Sign.WORD]} "
                 f"({words:,} of {rows:,} rows). Pass kinds={{{name!r}: {kind!r}}} to read those as missing, "
                 f"or kinds={{{name!r}: 'categorical'}} to read everything as labels."
             )
+        elif not whole and distinct >= _SEVERAL_DISTINCT:
+            notices.add(WORDS, name, str(clues[Sign.WORD]))
         break
     return CATEGORICAL
 

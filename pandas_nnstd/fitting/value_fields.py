@@ -113,7 +113,7 @@ def _counts_rows(moments: Moments, rows: int) -> bool:
 
 
 def _profile(summary: ValueSummary) -> Profile:
-    ordered = summary.sketch.values.data  # a memoryview, whose items are plain floats: quicker than numpy for a few
+    ordered: Any = summary.sketch.values.data  # a memoryview gives plain floats, quicker than numpy for a few
     size = len(ordered)
     edges, up_to = [], []
     tied = False

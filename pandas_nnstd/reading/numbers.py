@@ -28,7 +28,8 @@ def _pattern(point: str, group: str) -> str:
     digits = rf"(?:(?:{grouped})(?:[{point}]\d*)?|(?:\d+[{point}]?\d*|[{point}]\d+)(?:[eE][-+]?\d+)?)"
     before, after, sign = f"{_SYMBOL}[{_SPACES}]?", f"[{_SPACES}]?{_SYMBOL}", f"[{_SIGNS}]"
     amount = f"(?:{before}{digits}|{digits}(?:{after})?)"
-    return rf"^(?:{sign}?{amount}|{before}{sign}{digits}|\({amount}\)|{before}\({digits}\)|{_INFINITY})$"
+    trailing = rf"(?:{grouped}|\d+)[{point}]\d+-"  # as ledgers write a minus; "2-" alone may be a grade
+    return rf"^(?:{sign}?{amount}|{before}{sign}{digits}|\({amount}\)|{before}\({digits}\)|{trailing}|{_INFINITY})$"
 
 
 _GROUP_FOR = {".": ",", ",": "."}
@@ -104,7 +105,7 @@ def _valid_under(labels: Labels, points: list[str]) -> list[Array]:
 
 
 def _zero_led(text: pa.Array) -> Array:
-    return as_mask(pc.starts_with(text, "0").fill_null(False)) & (pc.binary_length(text).to_numpy(False) > 1)
+    return as_mask(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1)).fill_null(False))
 
 
 def _found_in(raw: bytes, pieces: Iterable[str]) -> list[str]:
@@ -125,5 +126,5 @@ def _values(text: pa.Array, valid: Array, point: str) -> Floats:
         digits = pc.replace_substring(digits, point, ".")
     values[valid] = digits.cast(pa.float64()).to_numpy()
     if not set(wrapping).isdisjoint(_NEGATIVE):
-        np.negative(values, out=values, where=matches(text, rf"^\D*[{_NEGATIVE}]"))
+        np.negative(values, out=values, where=matches(text, rf"^\D*[{_NEGATIVE}]|-$"))
     return values

@@ -51,4 +51,4 @@ def shared_steps(block: Floats, steps: tuple[float, ...], source: np.dtype[Any])
             failed = _off_step(values, steps[at], epsilon).any(axis=1)
             found[rows[tried[~failed]]] = steps[at]
             trying[tried] = np.where(failed, at + 1, len(steps))
-    return found.tolist()
+    return list(found.tolist())
