@@ -1,6 +1,7 @@
 """`df.nnstd`: the verbs. Each is a thin call into the layers below."""
 
-from typing import Any, Literal, Unpack, overload
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import pandas as pd
 
@@ -17,6 +18,11 @@ from pandas_nnstd.fitting.options import Columns, FitOptions
 from pandas_nnstd.fitting.sources import fit_table
 from pandas_nnstd.reading.table import Table
 from pandas_nnstd.spec import Spec, layout_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from pandas_nnstd.explore.convergence import Convergence
 
 
 @pd.api.extensions.register_dataframe_accessor("nnstd")
@@ -111,6 +117,34 @@ class NnstdAccessor:
         from pandas_nnstd.explore.drift import check_drift
 
         return check_drift(layout_of(spec), [Table(self._frame)])
+
+    def plot(self, spec: Spec | None = None, columns: Columns = None) -> "Figure":
+        """A matplotlib figure of each column before and after its coding: of `columns`, or else of the first 24.
+
+        With no `spec`, an encoded frame is drawn under its own, and any other is fitted with the defaults.
+        """
+        from pandas_nnstd.explore.plot_columns import plot_columns
+
+        spec = specs.attached(self._frame) if spec is None else spec
+        return plot_columns(None if spec is None else layout_of(spec), Table(self._frame), columns)
+
+    def convergence(
+        self,
+        target: Columns,
+        learning_rates: Iterable[float] | float | None = None,
+        epochs: int = 1000,
+        tolerance: float = 0.01,
+        **options: Unpack[FitOptions],
+    ) -> "Convergence":
+        """Train batch Adaline on the raw and on the standardized features, at each of `learning_rates`.
+
+        A run has converged once its cost is within `tolerance` of the way from its start to the least-squares
+        minimum. With no rates, a sweep covers both stable ranges. `options` are those of `fit`.
+        """
+        from pandas_nnstd.explore.convergence import compare
+
+        refuse_encoded(self._frame)
+        return compare(Table(self._frame), target, learning_rates, epochs, tolerance, options)
 
 
 def refuse_encoded(frame: pd.DataFrame) -> None:

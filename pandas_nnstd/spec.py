@@ -12,6 +12,7 @@ from pandas_nnstd.codings import Index
 from pandas_nnstd.engine.predictions import decode_outputs
 from pandas_nnstd.engine.rows import RowEncoder
 from pandas_nnstd.errors import NnstdError, Notices
+from pandas_nnstd.explore import display
 from pandas_nnstd.fields import document
 from pandas_nnstd.fields.base import Layout, output_names
 from pandas_nnstd.fields.categorical import LabelField
@@ -61,6 +62,12 @@ class Spec:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Spec.from_json, (self._json,)
+
+    def __repr__(self) -> str:
+        return display.as_text(self._layout)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._layout)
 
     @property
     def feature_names(self) -> list[str]:

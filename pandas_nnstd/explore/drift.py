@@ -81,12 +81,11 @@ class Tally(ABC):
     """Counts one feature's new rows into `bins`, which leave out the gaps."""
 
     field: Field
-    bins: Array
 
     def __init__(self, field: Field, fitted_rows: int, bins: int) -> None:
         self.field, self.fitted_rows, self.rows = field, fitted_rows, 0
         self.fitted_present = max(1, round(fitted_rows * (1 - field.missing)))
-        self.bins = np.zeros(bins, np.int64)
+        self.bins: Array = np.zeros(bins, np.int64)
 
     @property
     def present(self) -> int:
@@ -142,6 +141,7 @@ class ValueTally(Tally):
 
     def __init__(self, field: ValueField, fitted_rows: int) -> None:
         super().__init__(field, fitted_rows, len(field.profile.edges) + 3)
+        self.tiny = 0  # values just beside 0, as small counts are once divided by 1,000
 
     @property
     def out_of_range(self) -> float:
@@ -163,7 +163,10 @@ class ValueTally(Tally):
             piece = values[tile].astype(np.float64, copy=False)
             finite = np.isfinite(piece)
             piece = piece if finite.all() else piece[finite]
-            self.bins += np.diff(np.array([0, *(np.count_nonzero(piece <= edge) for edge in edges), len(piece)], int))
+            up_to = [int(np.count_nonzero(piece <= edge)) for edge in edges]
+            self.bins += np.diff([0, *up_to, len(piece)])
+            if self.field.step >= 1 and values.dtype.kind == "f":
+                self.tiny += int(np.count_nonzero((np.abs(piece) < 0.5) & (piece != 0)))
 
     def histograms(self) -> tuple[Floats, Floats]:
         profile = self.field.profile
@@ -174,6 +177,7 @@ class ValueTally(Tally):
             return  # dates with no trend: the network never sees how late they are
         # A fresh value is as likely to be the lowest or the highest as each fitted one was.
         yield from self._rise(2, self.out_of_range, COMMON, "are outside the fitted range")
+        yield from self._rise(0, self.tiny, COMMON, "hold small fractions, where the fit met whole numbers")
         fitted, new = self.histograms()
         yield from _shifted(fitted, new, "the values")
         if fitted.max() > fitted.sum() / 2:  # mostly zeros, say, which no change of unit moves
@@ -194,7 +198,8 @@ class LabelTally(Tally):
         # The most fitted rows that a label which is no level can have had.
         self.cut = min([field.rare, *filter(None, field.counts)])
         # Good and Turing: fresh rows fall outside the levels about as often as fitted rows only just fell inside.
-        self.usual_others = field.rare + self.counts[self.counts <= self.cut + 1].sum()
+        self.marginal = self.counts * (self.counts <= self.cut + 1)
+        self.usual_others = field.rare + self.marginal.sum()
 
     @property
     def unseen(self) -> float:
@@ -219,9 +224,9 @@ class LabelTally(Tally):
         least = _BIN_SHARE * self.fitted_present
         large = self.counts >= least
         groups = np.where(large, large.cumsum() - 1, large.sum() + (self.counts * ~large).cumsum() // least)
-        fitted, new = (np.bincount(groups.astype(np.intp), counts) for counts in (self.counts, self.bins[:-1]))
         others = np.clip(self.bins[-1] * self.fitted_present / self.present, self.field.rare, self.usual_others)
-        fitted = fitted * (self.fitted_present - others) / max(1, fitted.sum())
+        kept = self.counts - self.marginal * ((others - self.field.rare) / max(1, self.marginal.sum()))
+        fitted, new = (np.bincount(groups.astype(np.intp), counts) for counts in (kept, self.bins[:-1]))
         return np.append(fitted, others), np.append(new, self.bins[-1]).astype(np.float64)
 
     def value_findings(self) -> Iterator[Finding]:
@@ -234,7 +239,7 @@ class LabelTally(Tally):
         for level in np.flatnonzero((before >= COMMON) & (after <= before / 10)):
             evidence = share_evidence(self.counts[level], self.fitted_present, self.bins[level], self.present).item()
             yield Finding(
-                evidence - math.log(np.count_nonzero(before >= COMMON)),
+                evidence - math.log(np.count_nonzero(before >= COMMON / 4)),
                 f"{show(self.field.levels[level])} fell from {before[level]:.0%} of the labels to {after[level]:.0%}",
             )
         yield from _shifted(*self.histograms(), "the labels' shares")

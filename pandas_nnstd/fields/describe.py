@@ -15,6 +15,7 @@ from pandas_nnstd.reading.times import DAY
 
 _FAR_Z = 10
 _LARGE_TARGET = 100
+_LIST_WIDTH = 60
 
 
 def describe(layout: Layout) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def details(column: Field | Aside) -> Iterator[str]:
     if isinstance(column, Aside):
         yield column.reason or "carried along as it is"
     elif isinstance(column, LabelField):
-        yield f"{len(column.levels):,} level{'s' * (len(column.levels) != 1)}: {show_some(column.levels, 6)}"
+        yield f"{len(column.levels):,} level{'s' * (len(column.levels) != 1)}: {_first_levels(column)}"
         if column.pooled:
             yield f"{column.rare:,} rows pooled as rare"
         if column.case_matters:
@@ -56,18 +57,28 @@ def details(column: Field | Aside) -> Iterator[str]:
             yield "day first" if column.dayfirst else "month first"
     elif isinstance(column, NumberField):
         yield ", ".join(dict.fromkeys(_parameters(column)))
-        yield f"range {column.profile.low:.6g} to {column.profile.high:.6g}"
+        yield f"range {_number(column.profile.low)} to {_number(column.profile.high)}"
         if column.decimal == ",":
             yield "decimal comma"
         if column.symbol:
             yield f"in {column.symbol}"
 
 
+def _first_levels(field: LabelField) -> str:
+    lists = (show_some(field.levels, most) for most in range(6, 1, -1))
+    return next((listed for listed in lists if len(listed) <= _LIST_WIDTH), show_some(field.levels, 1))
+
+
+def _number(value: float) -> str:
+    """Large numbers keep their digits: the ends of a range of timestamps would look alike."""
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+
+
 def _parameters(field: ValueField) -> Iterator[str]:
     for coding, params in field.codings:
         for key, value in params.items():
             word = "std" if key == "scale" and isinstance(coding, Z) else key
-            yield f"{len(value)} {word}" if isinstance(value, np.ndarray) else f"{word} {value:.6g}"
+            yield f"{len(value)} {word}" if isinstance(value, np.ndarray) else f"{word} {_number(value)}"
 
 
 def advice(column: Field | Aside) -> Iterator[str]:
