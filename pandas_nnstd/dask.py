@@ -12,6 +12,7 @@ from pandas_nnstd import spec as specs
 from pandas_nnstd.accessor import NnstdAccessor, refuse_encoded
 from pandas_nnstd.codings import Index
 from pandas_nnstd.engine.frames import locate
+from pandas_nnstd.engine.inverse import decode_table
 from pandas_nnstd.errors import Notices, missing_extra
 from pandas_nnstd.fields.base import TARGET, Field
 from pandas_nnstd.fields.categorical import LabelField
@@ -121,7 +122,7 @@ def _attach(partition: pd.DataFrame, text: str) -> pd.DataFrame:
 
 
 def _decode(partition: pd.DataFrame, text: str, dtypes: Mapping[Hashable, Any]) -> pd.DataFrame:
-    decoded = NnstdAccessor(_attach(partition, text)).inverse_transform()
+    decoded = decode_table(layout_of(Spec.from_json(text)), Table(partition))
     return decoded.astype({name: dtype for name, dtype in dtypes.items() if decoded[name].dtype.kind != "f"})
 
 

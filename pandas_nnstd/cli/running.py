@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 from pandas_nnstd.cli.arguments import build_parser
 from pandas_nnstd.cli.commands import COMMANDS
@@ -43,8 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 @contextmanager
 def _warnings_as_lines() -> Iterator[None]:
     with warnings.catch_warnings():
-        warnings.simplefilter("default", NnstdWarning)  # the fit and the transform may say the same thing
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        say_once = cache(say)  # the fit and the transform may find the same thing
+        warnings.simplefilter("always", NnstdWarning)
+        warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
         yield
 
 

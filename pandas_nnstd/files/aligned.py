@@ -1,7 +1,10 @@
 """Columns that are set apart by spaces."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +12,8 @@ import numpy as np
 from pandas_nnstd.files.records import Record
 
 SPACES = " "
-_WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|[^ \t]+')
+_WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|[^ \t\r\n]+')
+_PHRASE = re.compile(f"(?:{_WORD.pattern})(?: (?:{_WORD.pattern}))*")
 _WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 
 
@@ -34,25 +38,38 @@ class Alignment(NamedTuple):
         """Only position can tell which cell is empty, or which space lies inside a label."""
         if not self.spans or "\t" in line:
             return None
-        starts, ends = zip(*self.spans, strict=True)
-        cells, column, reached = [""] * self.width, 0, -2
+        cells, reached = [""] * self.width, -2
+        column = 0
         for word in _WORD.finditer(line):
-            under = [at for at in range(column, self.width) if starts[at] < word.end() and word.start() < ends[at]]
-            joins = word.start() == reached + 1
-            if len(under) > 1 or not (under or joins):
+            start, end = word.span()
+            joins = start == reached + 1
+            under = bisect_right(self.spans, start, key=itemgetter(1))  # the first span that ends after it starts
+            if under + 1 < self.width and self.spans[under + 1][0] < end:
                 return None
-            column, reached = under[0] if under else column, word.end()
+            if under < self.width and self.spans[under][0] < end:
+                column = under
+            elif not joins:
+                return None
             if cells[column] and not joins:
                 return None
-            cells[column] = f"{cells[column]} {word[0]}".lstrip()
+            cells[column], reached = f"{cells[column]} {word[0]}".lstrip(), end
         return cells
+
+
+class _Stretch(NamedTuple):
+    """Character positions that lie between two which are blank in every line."""
+
+    start: int
+    end: int
+    whole: bool  # it can be a column by itself, and not just one word of a name or a label
+    lean: int  # how many more of its lines are flush right than flush left
 
 
 def find_alignment(lines: Sequence[str], width: int | None) -> Alignment:
     """From the first lines of a table. `width` is given where they have no header."""
     lines = [line.rstrip() for line in lines if line.strip()]
     words, phrases = ({len(split(line)) for line in lines} for split in (_WORD.findall, _phrases))
-    spans = _spans(lines, width) if any(_WIDE_GAP.search(line) for line in lines) else []
+    spans = _spans(lines, width) if any("  " in line for line in lines) else []
     if width is None:
         if len(words) == 1 and phrases != {len(spans)}:
             width = min(words)
@@ -68,32 +85,49 @@ def has_wide_gaps(lines: Iterable[str]) -> bool:
 
 
 def _spans(lines: Sequence[str], width: int | None) -> list[tuple[int, int]]:
-    """The stretches between the positions that are blank in every line."""
-    ink = np.zeros((len(lines), max(map(len, lines)) + 2), bool)
-    for row, line in zip(ink, lines, strict=True):
-        for word in _WORD.finditer(line):
-            row[word.start() + 1 : word.end() + 1] = True
-    edges = np.flatnonzero(np.diff(ink.any(axis=0))).reshape(-1, 2).tolist()
-    if len(edges) == width:
-        return [(start, end) for start, end in edges]
-
-    def is_column(start: int, end: int) -> bool:
-        inked = ink[:, start + 1 : end + 1].max(axis=1)
-        if width is not None:
-            return bool(inked.mean() > 0.5)
-        return bool(inked[1:].any() and (inked[0] or (start == 0 and inked[1:].all())))
-
-    spans: list[tuple[int, int]] = []
-    for start, end in edges:
-        # A single space may be inside a name or a label. Then one side of it is no column by itself.
-        if spans and start == spans[-1][1] + 1 and not (is_column(*spans[-1]) and is_column(start, end)):
-            start = spans.pop()[0]
-        spans.append((start, end))
+    """Each column's positions. A gap of two spaces always parts columns; one of a single space may lie in a label."""
+    stretches = _stretches(lines, width)
+    flush_right = sum(stretch.lean for stretch in stretches) > 0
+    groups: list[list[_Stretch]] = []
+    for stretch in stretches:
+        if groups and stretch.start == groups[-1][-1].end + 1:
+            groups[-1].append(stretch)
+        else:
+            groups.append([stretch])
+    spans = []
+    for group in groups:
+        # In columns that are flush right, a stray word belongs to the column after it.
+        to_right = flush_right if group[0].whole == group[-1].whole else group[-1].whole
+        cuts = [at + to_right for at, stretch in enumerate(group) if stretch.whole]
+        inner = cuts[:-1] if to_right else cuts[1:]
+        spans += [(group[first].start, group[stop - 1].end) for first, stop in pairwise([0, *inner, len(group)])]
     return spans
 
 
+def _stretches(lines: Sequence[str], width: int | None) -> list[_Stretch]:
+    solid = [_WORD.sub(lambda word: "x" * len(word[0]), line) if '"' in line else line for line in lines]
+    ink = np.array([f" {line} " for line in solid]).view(np.uint32).reshape(len(lines), -1) > ord(" ")
+    edges = np.flatnonzero(np.diff(ink.any(axis=0))).reshape(-1, 2).tolist()
+    stretches = []
+    for start, end in edges:
+        block = ink[:, start + 1 : end + 1]
+        inked = block.max(axis=1)
+        if width is not None:
+            whole = len(edges) == width or inked.mean() > 0.5
+        elif inked[0]:
+            whole = inked[1:].any()
+        else:
+            whole = start == 0 and _counts_rows([line[:end].strip() for line in lines[1:]])
+        stretches.append(_Stretch(start, end, bool(whole), int(block[:, -1].sum()) - int(block[:, 0].sum())))
+    return stretches
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+
+
 def _phrases(line: str) -> list[str]:
-    return _WIDE_GAP.split(line.strip())
+    return _PHRASE.findall(line) if '"' in line else _WIDE_GAP.split(line.strip())
 
 
 def _unquoted(cell: str) -> str:

@@ -14,6 +14,7 @@ from pandas_nnstd.files.records import Record, split_records
 SEPARATORS = ("\t", ";", "|", ",")  # ties go to the first, since commas also stand in numbers and in prose
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _TITLE_LINES = 10
+_JUDGED_LINES, _JUDGED_CHARACTERS, _FEWEST_JUDGED_LINES = 200, 200_000, 20
 
 
 class Dialect(NamedTuple):
@@ -58,7 +59,7 @@ def sniff(lines: Sequence[str], names: Sequence[str] | None, sep: str | None) ->
 
 
 def _best_guess(lines: Sequence[str], names: Sequence[str] | None) -> Dialect | NnstdError:
-    filled = [line.strip() for line in lines if line.strip()]
+    filled = [line.strip() for line in _first(lines) if line.strip()]
     if (len(names) == 1 if names else not set(SEPARATORS) & set(filled[0])) and (
         sep := _lone_values(filled[1:], names)
     ):
@@ -93,7 +94,7 @@ def _lone_values(lines: Sequence[str], names: Sequence[str] | None) -> str | Non
 def _delimited(lines: Sequence[str], names: Sequence[str] | None, sep: str, certain: bool = False) -> _Guess:
     records: list[Record] = []
     try:
-        for record in split_records(lines, sep):
+        for record in split_records(lines := _first(lines), sep):
             records.append(record)
     except NnstdError as error:  # the head may end inside a quote; a real fault is met again with the rows
         if len(records) < 2:
@@ -108,13 +109,24 @@ def _aligned(lines: Sequence[str], names: Sequence[str] | None, by_chance: bool 
     top = next(at for at, line in enumerate(lines) if line.strip())
     blank = next((at for at in range(top, min(top + _TITLE_LINES, len(lines) - 2)) if not lines[at].strip()), top)
     table = [line for line in lines[blank:] if line.strip()]
-    titled = has_wide_gaps(table[:1]) and not has_wide_gaps(lines[top:blank]) and _has_header(table)
+    titled = has_wide_gaps(table[:1]) and not has_wide_gaps(lines[top:blank]) and _has_header(_first(table))
     start = blank if titled else top
     alignment = find_alignment(lines[start:], len(names) if names else None)
-    head = Head(list(alignment.records(lines[start:], start)))
-    if by_chance and (alignment.width < 2 or not (names or has_wide_gaps(lines[start:]) or head.has_values())):
+    head = Head(list(alignment.records(_first(lines[start:]), start)))
+    several = alignment.width > 1 and 2 * sum(len(record.cells) > 1 for record in head.records) > len(head.records)
+    if by_chance and not (several and (names or has_wide_gaps(lines[start:]) or head.has_values())):
         return _Guess(len(lines), NnstdError())
     return _judge(head, names, SPACES, alignment)
+
+
+def _first(lines: Sequence[str]) -> Sequence[str]:
+    """Enough lines to judge a guess by. Only the positions of aligned columns need more."""
+    filled = size = 0
+    for count, line in enumerate(lines, 1):
+        filled, size = filled + bool(line.strip(" ,;\t\r\n")), size + len(line)
+        if filled >= (_FEWEST_JUDGED_LINES if size > _JUDGED_CHARACTERS else _JUDGED_LINES):
+            return lines[:count]
+    return lines
 
 
 def _has_header(lines: Sequence[str]) -> bool:

@@ -10,9 +10,7 @@ from pandas_nnstd.errors import NnstdError, show
 from pandas_nnstd.files.cells import Look, looks_of, numbers_in
 
 TAIL_ROWS = 2000
-_TOTAL = re.compile(
-    r"(?i)(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|average|mean)\b.{0,20}"
-)
+_TOTAL = re.compile(r"(?i)(?:(?:grand|sub)[ -]?)?(?:total[se]?|totaal|sum|summe|suma|gesamt\w*|average|mean)\b:?")
 _NOTE = re.compile(r"[#*©].*|.*: .*|\S+(?: \S+){3,}|\(?\d+ (?:rows?|records?)\b.*", re.DOTALL)
 
 
@@ -26,7 +24,7 @@ def refuse_footer(tail: pa.Table) -> None:
     label = last[filled[0]]
     emptied = any(cell is None and not column.null_count for cell, column in zip(last, above, strict=True))
     named = _TOTAL.fullmatch(label) is not None
-    if not (named or emptied or len(filled) == 1):
+    if not (_TOTAL.match(label) or emptied or len(filled) == 1):
         return
     if (named or len(filled) == 1) and pc.any(pc.equal(above[filled[0]], label)).as_py():
         return
@@ -36,8 +34,8 @@ def refuse_footer(tail: pa.Table) -> None:
         is_footer = bool(numbers) and (
             emptied or any(abs(each[-1]) > np.nanmax(abs(each[:-1]), initial=0) for each in numbers)
         )
-    elif numbers:  # with no label, only the arithmetic shows a total
-        is_footer = last[0] is None and all(_is_sum(each) for each in numbers)
+    elif numbers:  # with no plain label, only the arithmetic shows a total
+        is_footer = (last[0] is None or bool(_TOTAL.match(label))) and all(_is_sum(each) for each in numbers)
     else:
         is_footer = filled == [0] and looks[label] is Look.WORD and _is_note(label, tail)
     if is_footer:

@@ -35,10 +35,12 @@ class Head:
         start = self._past_titles()
         first, below = self.records[start], self.records[start + 1 :]
         if names is not None:
-            return self._named(list(names), first, below)
+            return self._named(list(names), start)
         end = first.end
-        if below and all(_RULE.fullmatch(cell) for cell in below[0].cells if cell):
+        if below and self._is_rule(below[0], below[1:]):
             end, below = below[0].end, below[1:]
+        if self._value_columns(others := [record for record in below if record.cells != first.cells]):
+            below = others  # files that were joined end to end repeat their header
         values = self._value_columns(below)
         if self._is_data(first, below, values):
             raise NnstdError(
@@ -53,6 +55,8 @@ class Head:
                 f"{above} may be a title, or the header of a single column. Put a blank line under a title; "
                 'for one column, pass sep=";".'
             )
+        if not values and first.width == 1 and " " in first.cells[0] and self._blank_lines() == [start]:
+            raise NnstdError(f"{first} may be a title or the header. Remove it, or else the blank line under it.")
         return Header(_names(first, below), end, list(values))
 
     def has_values(self) -> bool:
@@ -61,7 +65,8 @@ class Head:
     def _past_titles(self) -> int:
         """The position of the header, or of the first row where there is none."""
         records = self.records
-        body = median_high(record.width for record in records[len(records) // 2 :])
+        usual = median_high(len(record.cells) for record in records[len(records) // 2 :])
+        body = max(record.width for record in records if len(record.cells) == usual)
 
         def is_short(record: Record) -> bool:
             return record.width < body or (record.filled == 1 and body > 2) or self._is_comment(record)
@@ -83,20 +88,28 @@ class Head:
         following = next((each for each in self.records if each.line > record.line and not _is_comment(each)), None)
         return _is_comment(record) and following is not None and record.width < following.width
 
+    def _blank_lines(self) -> list[int]:
+        return list(filter(self._set_off, range(len(self.records) - 1)))
+
     def _set_off(self, at: int) -> bool:
         return self.records[at + 1].line > self.records[at].end + 1
 
-    def _named(self, names: list[str], first: Record, below: Sequence[Record]) -> Header:
-        values = self._value_columns(below)
+    def _is_rule(self, record: Record, below: Sequence[Record]) -> bool:
+        """Dashes under the header: an underline, or units where there are none."""
+        cells = [cell for cell in record.cells if cell]
+        return all(map(_RULE.fullmatch, cells)) or (set(cells) == {"-"} and bool(self._value_columns(below)))
+
+    def _named(self, names: list[str], start: int) -> Header:
+        first, values = self.records[start], self._value_columns(self.records[start + 1 :])
         if list(map(loose_name, first.cells[: first.width])) == list(map(loose_name, names)):
             return Header([*names], first.end, list(values))
         if self._heads(first, values):
             raise NnstdError(f"{first} looks like a header, and names= is for files with none. Leave one of them out.")
-        # With no header to end the titles, only a blank line or a word among numbers shows that they are no data.
-        start = self.records.index(first)
-        while start and not self._set_off(start - 1) and len(self.records[start - 1].cells) >= len(names):
-            start -= 1
-        return Header([*names], self.records[start].line - 1, list(values))
+        # With no header to end the titles, a line that could be a row with gaps is one.
+        rows = (
+            each for each in self.records[:start] if len(each.cells) >= len(names) and not self._heads(each, values)
+        )
+        return Header([*names], next(rows, first).line - 1, list(values))
 
     def _value_columns(self, records: Sequence[Record]) -> dict[int, Look]:
         found = {}

@@ -58,7 +58,7 @@ def open_source(
     encoding: str = UTF8,
     spec: Spec | None = None,
 ) -> Source:
-    """`spec` is the one that the file was encoded with. Without it, a file brings its own, if it has one."""
+    """`spec` is the one that a text file was encoded with, for the case that it has none beside it."""
     path = as_path(path)
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise NnstdError(f"{path} is a device or a pipe, which cannot be read twice. Save it to a file first.")
@@ -72,9 +72,9 @@ def open_source(
         if start.startswith(signature):
             raise NnstdError(f"{path} is {format_name}. Save it as CSV or parquet, or read it with pandas.")
     source = _OwnText(path, _checked_names(names), sep, encoding)
-    if spec is None and (beside := spec_beside(path.resolve())).is_file():
-        spec = Spec.load(beside)
-    if spec is not None:
+    if (beside := spec_beside(path.resolve())).is_file():
+        source.adopt(Spec.load(beside))
+    if spec is not None and ATTRS_KEY not in source.attrs:
         source.adopt(spec)
     return source
 

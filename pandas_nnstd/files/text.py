@@ -23,7 +23,7 @@ from pandas_nnstd.reading.dtypes import plain_dtype
 from pandas_nnstd.reading.labels import TEXT, matches, text_bytes
 from pandas_nnstd.reading.table import SEMICOLONS
 
-_HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 200_000, 20
+_HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 5000, 2_000_000, 20
 _BLOCK_BYTES = 1 << 19  # Arrow reads 32 blocks ahead
 _CAREFUL_CELLS = 200_000
 _UNNAMED_INDEX = ""
@@ -207,9 +207,12 @@ class TextSource(Source):
         with self._lines() as (lines, _):
             for line in lines:
                 if "\0" in line:
-                    raise UnicodeError
+                    raise NnstdError(
+                        f"line {len(head) + 1} holds a NUL character, which text does not. "
+                        'If the file is UTF-16, pass encoding="utf-16-le"; if not, export it again.'
+                    )
                 head.append(line)
-                filled, size = filled + bool(line.strip(" ,;\t\r\n")), size + len(line)
+                filled, size = filled + (not line.isspace()), size + len(line)
                 if filled >= (_FEWEST_HEAD_LINES if size > _HEAD_CHARACTERS else _HEAD_LINES):
                     break
         return head

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from pandas_nnstd.errors import NnstdError, Notices
+from pandas_nnstd.errors import NnstdError, Notices, show_some
 from pandas_nnstd.fields.base import Layout
 from pandas_nnstd.fitting.fit import fit_layout
 from pandas_nnstd.fitting.options import Columns, Options
@@ -43,6 +43,9 @@ def fit_stream(chunks: Iterable[pd.DataFrame], target: Columns, given: Mapping[s
     def pieces() -> Iterator[TableSummary]:
         met: Counter[Hashable] = Counter()
         for table in tables:
+            if len(table.names) > len(options.wishes):
+                new = show_some(name for name in table.names if name not in options.wishes)
+                raise NnstdError(f"A later chunk has columns that the first lacks: {new}. Give all the same ones.")
             unsettled = {name for name, request in requests.items() if met[name] < SETTLING_VALUES and not request.kind}
             piece = summarize(table, requests, unsettled)
             met.update({name: column.present for name, column in piece.columns.items()})

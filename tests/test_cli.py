@@ -1,0 +1,212 @@
+"""The `nnstd` command."""
+
+import io
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import pandas_nnstd as nnstd
+from pandas_nnstd.cli import main, terminal
+from pandas_nnstd.cli.arguments import FIT_KEYWORDS, build_parser
+from pandas_nnstd.cli.wording import in_flags
+
+ROOT = Path(__file__).parents[1]
+PENGUINS = ROOT / "notebooks/data/penguins.csv"
+COMMAND = [sys.executable, "-m", "pandas_nnstd"]
+
+
+@pytest.fixture
+def nnstd_command(capfd, tmp_path, monkeypatch):
+    """Runs the command in a scratch folder that holds train.csv, and gives its two streams."""
+    monkeypatch.chdir(tmp_path)
+    Path("train.csv").write_bytes(PENGUINS.read_bytes())
+
+    def run(line, *more, status=0):
+        try:
+            found = main([*line.split(), *more])
+        except SystemExit as stop:
+            found = stop.code
+        out, err = capfd.readouterr()
+        assert found == status, err
+        return out, err
+
+    return run
+
+
+def parsed(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+def test_encode_writes_what_the_accessor_gives(nnstd_command):
+    assert nnstd_command("encode train.csv --target species -o train.parquet") == ("", "")
+    expected = pd.read_csv(PENGUINS).nnstd.fit_transform("species")
+    assert_frame_equal(pd.read_parquet("train.parquet"), expected)
+    printed, _ = nnstd_command("encode train.csv --spec train.parquet")
+    assert_frame_equal(parsed(printed).astype("float32"), expected)
+
+
+@pytest.mark.parametrize("name", ["encoded.parquet", "encoded.csv", "encoded.tsv"])
+def test_decode_gives_the_source_back(name, nnstd_command):
+    nnstd_command(f"encode train.csv -t species -o {name}")
+    assert_frame_equal(parsed(nnstd_command(f"decode {name}")[0]), pd.read_csv(PENGUINS), check_exact=True)
+    nnstd_command(f"decode {name} -o back.parquet")
+    assert_frame_equal(pd.read_parquet("back.parquet"), pd.read_csv(PENGUINS))
+    assert pd.read_parquet("back.parquet").attrs == {}
+
+
+def test_decode_of_predictions_with_escaped_headers(nnstd_command):
+    Path("signs.csv").write_text("x,=y\n1,-a\n2,b\n")
+    nnstd_command("fit signs.csv --target =y -o spec.json")
+    Path("scores.csv").write_text("'=y__-a,'=y__b\n0.9,0.1\n0.2,0.7\n")
+    assert nnstd_command("decode scores.csv --spec spec.json")[0] == "'=y\n'-a\nb\n"
+
+
+def test_fit_prints_or_saves_the_spec(nnstd_command):
+    printed, _ = nnstd_command("fit train.csv -t species")
+    nnstd_command("fit train.csv -t species -o spec.json")
+    assert nnstd.Spec.from_json(printed) == nnstd.Spec.load("spec.json") == nnstd.fit("train.csv", "species")
+
+
+def test_each_option_of_fit_has_a_flag(nnstd_command):
+    assert set(FIT_KEYWORDS) <= set(vars(build_parser().parse_args(["fit", "x"])))
+    flags = (
+        "-t species,body_mass_g --preset tuned --numeric robust+ple --categorical dummy --order appearance "
+        "--codings bill_depth_mm=minmax,species=index --kinds year=categorical --passthrough sex "
+        "--drop bill_length_mm --max-levels 5 --dtype float64 --decimal . --monthfirst"
+    )
+    expected = nnstd.fit(
+        "train.csv", ["species", "body_mass_g"], preset="tuned", numeric=["robust", "ple"], categorical="dummy",
+        order="appearance", codings={"bill_depth_mm": "minmax", "species": "index"}, kinds={"year": "categorical"},
+        passthrough="sex", drop="bill_length_mm", max_levels=5, dtype="float64", decimal=".", dayfirst=False,
+    )  # fmt: skip
+    assert nnstd.Spec.from_json(nnstd_command(f"fit train.csv {flags}")[0]) == expected
+
+
+def test_a_column_name_may_hold_a_comma(nnstd_command):
+    Path("a.csv").write_text("x;price, EUR\n1;2\n3;6\n")
+    out, _ = nnstd_command("encode a.csv", "--target", "price, EUR", "--codings", "price, EUR=minmax")
+    assert parsed(out).to_dict("list") == {"x__z": [-1, 1], "price, EUR__minmax": [0, 1]}
+
+
+def test_the_articles_rows_need_names(nnstd_command, voters):
+    Path("voters.txt").write_text(voters.to_string(header=False, index=False))
+    assert "--names" in nnstd_command("encode voters.txt", status=2)[1]
+    for names in (",".join(voters), " ".join(voters)):
+        out, _ = nnstd_command(f"encode voters.txt --names {names} --target party --order appearance")
+        np.testing.assert_allclose(parsed(out).iloc[0], [-1.23, -1, -1.34, 0, 1, 0, 0, 0, 1], atol=0.005)
+
+
+def test_describe_takes_a_spec_an_encoded_file_or_a_table(nnstd_command):
+    for line in ("fit train.csv -o spec.json", "encode train.csv -o a.parquet", "encode train.csv -o a.csv"):
+        nnstd_command(f"{line} -t species")
+    (out,) = {
+        nnstd_command(f"describe {name}")[0] for name in ("spec.json", "a.parquet", "a.csv", "train.csv -t species")
+    }
+    assert re.search(r"^body_mass_g +feature +numeric +z +2 +0\.6% +mean 4201\.75", out, re.MULTILINE)
+    assert out.endswith("Fitted on 344 rows: 13 feature outputs and 3 target outputs.\n")
+
+
+def test_check_exits_with_1_on_drift(nnstd_command):
+    nnstd_command("fit train.csv -t species -o spec.json")
+    assert "No drift" in nnstd_command("check train.csv --spec spec.json")[0]
+    pd.read_csv(PENGUINS).eval("body_mass_g = body_mass_g / 1000").to_csv("kilos.csv", index=False)
+    out, _ = nnstd_command("check kilos.csv --spec spec.json", status=1)
+    assert re.findall(r"^(\w+) .* NO$", out, re.MULTILINE) == ["body_mass_g"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("encode absent.csv", "absent.csv: No such file"),
+        ("encode train.csv --target speces", "--target names 'speces'.*Did you mean 'species'"),
+        ("encode train.csv --kinds year", "--kinds takes COLUMN=KIND"),
+        ("encode train.csv --max-levels 1", "--max-levels"),
+        ("encode train.csv --preset best", "--preset"),
+        ("encode train.csv -o train.csv", "would replace the input"),
+        ("fit train.csv -o train.csv", "would replace the input"),
+        ("fit train.csv -o done.parquet", "writes a spec as JSON"),
+        ("encode train.csv --spec done.parquet -o done.parquet", "would replace the input"),
+        ("encode train.csv --spec done.parquet --target sex", "--target would have no effect"),
+        ("encode train.csv --spec train.csv", "no train.csv.spec.json beside it"),
+        ("encode done.parquet", "already encoded.*nnstd decode"),
+        ("encode done.csv", "already encoded"),
+        ("encode done.csv --spec done.parquet", "already encoded"),
+        ("decode train.csv", "no spec.*--spec"),
+        ("decode train.csv --spec done.parquet", "none of the spec's encoded columns"),
+        ("decode done.parquet --spec done.csv", "another spec"),
+        ("decode done.csv --spec done.parquet", "another spec"),
+        ("check train.csv", "--spec"),
+        ("encode dates.csv", "--dayfirst or --monthfirst"),
+        ("encode latin.csv", "--encoding cp1252"),
+    ],
+)
+def test_an_error_is_one_line_that_names_flags(line, message, nnstd_command):
+    nnstd_command("encode train.csv -t species -o done.parquet")
+    nnstd_command("encode train.csv -o done.csv")
+    Path("dates.csv").write_text("day\n01/02/2024\n03/04/2024\n")
+    Path("latin.csv").write_bytes("town\nMálaga\n".encode("cp1252"))
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    out, err = nnstd_command(line, status=2)
+    assert (out, err.count("\n")) == ("", 1)
+    assert re.match(f"nnstd: error: .*{message}", err)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("output", ["", "-o out.parquet"])
+def test_a_warning_is_one_line_said_once(output, nnstd_command):
+    Path("a.csv").write_text('pay,x\n"1,234",inf\n"2,500",1\n"3,100",5\n')
+    _, err = nnstd_command(f"encode a.csv {output}")
+    assert [line[:23] for line in err.splitlines()] == ["nnstd: warning: Commas ", "nnstd: warning: Infinit"]
+    assert '--decimal ","' in err
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Pass kinds={'a b': 'numeric'} to", "Pass --kinds 'a b=numeric' to"),
+        ('pass codings={column: "index"} or raise max_levels.', "pass --codings COLUMN=index or raise --max-levels."),
+        ("Name the spec's in drop= or passthrough=.", "Name the spec's in --drop or --passthrough."),
+        ("or pass unknown='ignore'.", "or pass --unknown ignore."),
+        ("the label 'drop= max_levels' is new", "the label 'drop= max_levels' is new"),
+    ],
+)
+def test_advice_is_put_in_flags(message, expected):
+    assert in_flags(message) == expected
+
+
+def test_control_characters_in_names_are_not_sent_to_the_terminal(nnstd_command):
+    Path("a.csv").write_text("\x1b[2Jx,y\n1,2\n3,5\n")
+    assert "\\x1b[2Jx" in nnstd_command("describe a.csv")[0]
+
+
+def test_a_terminal_gets_the_first_rows_and_a_progress_bar(nnstd_command, monkeypatch):
+    pytest.importorskip("tqdm")
+    monkeypatch.setattr(terminal, "_PATIENCE_SECONDS", 0)
+    for stream in (sys.stdout, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "400")
+    out, err = nnstd_command("encode train.csv")
+    assert (len(out.splitlines()), "first 10 rows" in out) == (13, True)
+    assert "Fitting" in err
+
+
+def test_standard_input():
+    run = subprocess.run([*COMMAND, "encode", "-"], input=b"x\n1\n3\n", capture_output=True, cwd=ROOT)
+    assert (run.returncode, run.stdout, run.stderr) == (0, b"x__z\n-1\n1\n", b"")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX pipes")
+@pytest.mark.parametrize("command", ["encode", "describe"])
+def test_a_closed_pipe_is_quiet(command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    run = subprocess.run([*COMMAND, command, PENGUINS], stdout=writing, stderr=subprocess.PIPE, cwd=ROOT)
+    os.close(writing)
+    assert (run.returncode, run.stderr) == (141, b"")
