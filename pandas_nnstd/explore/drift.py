@@ -152,7 +152,7 @@ class ValueTally(Tally):
         # A value that many rows share lies right on an edge, and must not cross it by being stored or parsed anew.
         narrow = values.dtype == np.float32 or "float32" in self.field.dtype.lower()
         edges = np.array([profile.low, *profile.edges, profile.high], np.float64)
-        slack = np.abs(edges) * (np.finfo(np.float32).eps if narrow else 2 * np.finfo(np.float64).eps)
+        slack = np.abs(edges) * (2.0**-23 if narrow else 2.0**-51)
         if self.field.step >= 1:
             slack = np.minimum(slack, 0.25)
         slack[0] = -slack[0]

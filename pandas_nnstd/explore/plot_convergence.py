@@ -99,7 +99,9 @@ def _curves(axes: "Axes", data: str, model: Adaline, runs: pd.DataFrame, epochs:
         axes.plot(steps, model.costs(rate, steps), color=colour, label=label)
         if not pd.isna(needed):
             axes.plot(needed, model.costs(rate, needed), "o", color=colour, markersize=4)
-    axes.axhline(model.least_cost, color=canvas.NEUTRAL, linewidth=0.6, label="the least cost", zorder=0)
+    floor = axes.axhline(model.least_cost, color=canvas.NEUTRAL, linewidth=0.6, zorder=0)
+    if stable["epochs"].isna().all():  # no curve comes down to show what this line is
+        floor.set_label("the least cost")
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.set(xlim=(0, steps[-1]), ylim=(max(0, model.least_cost - 0.1 * gap), top), xlabel="epoch", ylabel="cost")
     axes.xaxis.set_major_formatter(lambda value, _: figure(value))
