@@ -7,19 +7,22 @@ from pathlib import Path
 
 
 def best_ms(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
-    """The best time of each call. They take turns, so that noise falls on all alike; quick ones run more often."""
-    best = [float("inf")] * len(calls)
-    for turn in range(rounds):
-        for at, call in enumerate(calls):
-            if turn >= 2 and best[at] > 1.5:
-                continue
-            gc.collect()
-            until = time.perf_counter() + 0.03
-            while (start := time.perf_counter()) < until:
-                result = call()
-                best[at] = min(best[at], time.perf_counter() - start)
-                del result
-    return [seconds * 1000 for seconds in best]
+    """The best time of each call, from `rounds` runs; more of quick ones, and two of those over 1.5 s.
+
+    A call's runs follow one another: a virtual machine takes back memory that lies idle for a few seconds, and
+    whoever touches it next pays thirty times the usual price.
+    """
+    best = []
+    for call in calls:
+        gc.collect()
+        times: list[float] = []
+        while len(times) < (2 if times and min(times) > 1.5 else rounds) or sum(times) < 0.3:
+            start = time.perf_counter()
+            result = call()
+            times.append(time.perf_counter() - start)
+            del result
+        best.append(min(times) * 1000)
+    return best
 
 
 def peak_extra_mb(call: Callable[[], object]) -> float:

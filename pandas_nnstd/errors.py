@@ -49,7 +49,7 @@ class Notices:
 
     def raise_if_refused(self) -> None:
         if self.unknown == "error" and (findings := [self._finding(cause) for cause in self.found if cause.unknown]):
-            raise NnstdError(f"{' '.join(findings)} Refit with such rows, or pass unknown='warn'.")
+            raise NnstdError(f"{' '.join(findings)} Correct those rows, or pass unknown='warn'.")
 
     def emit(self) -> None:
         self.raise_if_refused()
@@ -100,7 +100,7 @@ def require_choice(option: str, value: object, choices: tuple[str, ...]) -> None
 
 def in_column(name: Hashable, error: Exception) -> NnstdError:
     """Lower layers know values but not names; this adds the name on the way up."""
-    return NnstdError(f"Column {show(name)}: {error}")
+    return NnstdError(f"Column {show(name)}: {error}".replace("={column:", f"={{{name!r}:"))
 
 
 def missing_extra(library: str, extra: str) -> ImportError:

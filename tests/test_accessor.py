@@ -1,5 +1,6 @@
 """The verbs, their options, and what they say about bad input."""
 
+import datetime as dt
 import io
 import subprocess
 import sys
@@ -47,7 +48,15 @@ def test_many_columns_in_their_own_dtype_keep_their_places():
 
 @pytest.mark.parametrize(
     "names",
-    [[0, 1], [1, "1"], [0.5, None], [("a", "x"), ("a", "y")], pd.to_datetime(["2024-01-01", "2024-02-01"]), ["", "a"]],
+    [
+        [0, 1],
+        [1, "1"],
+        [0.5, None],
+        [("a", "x"), ("a", "y")],
+        pd.to_datetime(["2024-01-01", "2024-02-01"]),
+        ["", "a"],
+        [("a", dt.date(2024, 1, 1)), ("b", dt.date(2024, 1, 1))],
+    ],
 )
 def test_names_need_not_be_strings(names):
     frame = pd.DataFrame([[1, 5], [3, 9]], columns=pd.Index(names, dtype=object))

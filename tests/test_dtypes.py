@@ -47,6 +47,8 @@ COLUMNS = {
         pd.Series(pd.cut(WHOLE, [0, 2, 10, 1000])),
         pd.Series(pd.cut(CENTS, [-np.inf, 0, 1.5, np.inf], right=False)),
         pd.Series(pd.qcut(CENTS, 2)),
+        pd.Series(DAYS.date, dtype="category"),
+        pd.Series(DECIMALS, dtype="category"),
         pd.Series(pd.interval_range(0, 4)),
         pd.Series([1, "a", 2.5, True], dtype=object),
     ],
@@ -152,3 +154,19 @@ def test_large_integers_stay_exact_as_raw_values_and_as_labels():
     for coding in ("raw", "dummy"):
         for dtype in ("int64", "Int64"):
             assert round_trip(large, dtype, codings={"c": coding}).tolist() == large
+
+
+@every_column
+def test_a_filter_that_leaves_no_rows(kind, column):
+    frame = column.to_frame("c")
+    encoded = frame.nnstd.fit_transform()
+    assert_frame_equal(frame[np.zeros(4, bool)].nnstd.transform(encoded.nnstd.spec), encoded[np.zeros(4, bool)])
+
+
+def test_a_fixed_offset_named_like_a_zone_stays_fixed():
+    times = pd.date_range("2024-07-01", periods=3, tz=dt.timezone(dt.timedelta(hours=1), "CET"))
+    assert round_trip(times).dt.hour.tolist() == [0, 0, 0]
+
+
+def test_raw_beside_another_coding_still_lands_on_the_cent():
+    assert round_trip(CENTS, numeric=["raw", "z"]).tolist() == CENTS

@@ -40,6 +40,12 @@ def met_as(levels, value, dtype=None):
         (["None", "NA", "Full"], np.nan, None),
         (["?", "Full"], np.nan, None),
         (["NA", "ZA"], "NA", "NA"),
+        (["NY", "CA"], "ny", "NY"),
+        (["AA", "BB"], "Aa", None),
+        (["Yes", "No"], "NO", "No"),
+        (["None", "?"], "?", "?"),
+        ([0.1, 0.2], float(np.float32(0.1)), 0.1),
+        (["2020-01-01", "x"], "2020-01-01 00:00:00", "2020-01-01"),
     ],
 )
 def test_labels_match_by_value(levels, value, level):
@@ -131,3 +137,10 @@ def test_limits_are_refused_by_name():
         one(labels * 10).nnstd.fit_transform(max_levels=200_000)
     with pytest.raises(nnstd.NnstdError, match=r"parquet.*'c'"):
         one([f"{number}" + "é" * 120_000 for number in range(60)]).nnstd.fit_transform()
+
+
+def test_a_missing_target_never_stands_in_for_a_class():
+    spec = pd.DataFrame({"x": [1, 3], "y": ["None", "Mild"]}).nnstd.fit("y")
+    with pytest.warns(nnstd.NnstdWarning, match="Targets"):
+        encoded = pd.DataFrame({"x": [1], "y": [np.nan]}).nnstd.transform(spec)
+    assert encoded[spec.target_names].isna().all(axis=None)

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import json
 import pickle
+import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -156,3 +157,35 @@ def test_decoding_several_targets(voters):
     assert spec.decode(encoded.iloc[:, ::-1]).equals(voters[["sex", "income"]])
     with pytest.raises(nnstd.NnstdError, match="no target"):
         voters.nnstd.fit().decode([1.0])
+
+
+def test_rows_that_know_their_names_are_never_read_by_position():
+    frame = pd.DataFrame({"a b": [1.0, 3], "b": [10.0, 30], "y": [1, 2]})
+    spec = frame.nnstd.fit("y")
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        from_sql = database.execute('select 10 as b, 1 as "a b"').fetchone()
+    for row in (from_sql, next(frame[["a b", "b"]].itertuples()), frame.iloc[:, ::-1].to_records()[0]):
+        assert spec.transform_row(row).tolist() == [-1, -1]
+    with pytest.raises(nnstd.NnstdError, match="order"):
+        spec.transform_row(next(frame[["b", "a b"]].itertuples()))
+
+
+def test_the_two_times_of_a_repeated_hour_differ():
+    times = pd.date_range("2024-10-27 02:00+02:00", periods=2, freq="h").tz_convert("Europe/Oslo")
+    spec = pd.DataFrame({"t": times}).nnstd.fit()
+    assert [spec.transform_row([time.to_pydatetime()])[0] for time in times] == [-1, 1]
+
+
+def test_labelled_outputs_are_decoded_by_their_labels(voters):
+    assert voters.nnstd.fit("sex").decode(pd.DataFrame({"male": [0.9], "female": [0.1]})).tolist() == ["male"]
+    decoded = voters.nnstd.fit(["age", "income"]).decode(pd.Series({"income": 5.0, "age": 1.0}))
+    assert decoded.to_dict("records") == [{"age": 1, "income": 5}]
+
+
+def test_class_numbers_in_any_form(voters):
+    spec = voters.nnstd.fit("party")
+    for numbers in ([0, None, 2, 2], pd.array([0, None, 2, 2]), [[0], [None], [2], [2]]):
+        assert spec.decode(numbers).tolist() == ["democrat", None, "other", "other"]
+    with pytest.raises(nnstd.NnstdError, match="sigmoid"):
+        voters.nnstd.fit("age").decode([0.5], logits=True)

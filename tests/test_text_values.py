@@ -67,6 +67,9 @@ def test_the_convention_is_stored_for_single_rows():
     [
         (["1.5", "2,5"], "decimal="),
         (["$5", "€6"], "units"),
+        (["$5", "R$6"], "units"),
+        (["5%", "0.05"], "percentages"),
+        (["1/31/45", "3/3/85"], "four digits"),
         ([*MANY, "pending"], "'pending'.*kinds"),
         ([f"2024-03-{day:02}" for day in range(1, 30)] + ["2024-02-30"], "2024-02-30.*kinds"),
         (["01/02/2024", "03/04/2024"], "dayfirst"),
@@ -137,6 +140,7 @@ def test_words_once_the_kind_is_said():
         ("31 JAN 2024", "2024-01-31"),
         ("January 31st, 2024 12:10 AM", "2024-01-31 00:10"),
         ("Jan 2024", "2024-01-01"),
+        ("31 Jan 2024 5 PM", "2024-01-31 17:00"),
         ("2024-03", "2024-03-01"),
         ("2024-01-31T14:05:06.25", "2024-01-31 14:05:06.25"),
         ("2024-01-31T14:05Z", "2024-01-31 14:05+00:00"),
@@ -207,3 +211,40 @@ def test_what_a_date_cannot_do():
         frame.nnstd.fit_transform(codings={"c": Calendar(trend=False)}).nnstd.inverse_transform()
     with pytest.raises(nnstd.NnstdError, match="zone"):
         frame.assign(c=frame["c"].dt.tz_localize("UTC")).nnstd.transform(frame.nnstd.fit())
+
+
+def test_an_option_yields_only_to_a_column_that_is_beyond_doubt():
+    assert round_trip(["1.5", "2.25"], decimal=",").tolist() == [1.5, 2.25]
+    assert round_trip(["1/31/24", "2/28/24"], dayfirst=True).dt.month.tolist() == [1, 2]
+    with pytest.raises(nnstd.NnstdError, match=r"1/31/24.*dayfirst=True"):
+        one(["1/31/24", "3/1/24"]).nnstd.fit(dayfirst=True)
+    with pytest.warns(nnstd.NnstdWarning, match="4,6"):
+        assert round_trip(["1.5", "4,6"], decimal=".", kinds={"c": "numeric"}).isna().tolist() == [False, True]
+
+
+def test_points_beside_a_column_of_decimal_commas_are_thousands():
+    with pytest.warns(nnstd.NnstdWarning, match="thousands"):
+        encoded = one(["1.500", "12.000"]).assign(d=["1,5", "2,25"]).nnstd.fit_transform(numeric="raw")
+    assert encoded["c"].tolist() == [1500, 12000]
+
+
+def test_new_text_that_may_be_lists_or_another_unit():
+    spec = one([1.5, 2.5]).nnstd.fit()
+    with pytest.warns(nnstd.NnstdWarning, match="4,6"):
+        one(["4,6", "7", "8"]).nnstd.transform(spec)
+    with pytest.raises(nnstd.NnstdError, match="durations"):
+        one(pd.to_timedelta([1], "D")).nnstd.transform(spec)
+
+
+@pytest.mark.parametrize("dtype", ["string", object])
+@pytest.mark.parametrize("last", ["$7.00", " $7.00 ", "N/A", "", None])
+def test_many_distinct_prices(dtype, last):
+    cents = np.random.default_rng(0).integers(-(10**9), 10**9, 12_000) / 100
+    encoded = one([*map("${:,.2f}".format, cents), last], dtype).nnstd.fit_transform(numeric="raw")
+    assert_array_equal(encoded["c"][:-1], cents)
+    assert encoded.iloc[-1, -1] == (7 if last and "7" in last else 1)
+
+
+def test_chunks_that_a_reader_took_two_ways_are_refused():
+    with pytest.raises(nnstd.NnstdError, match="decimal"):
+        nnstd.fit([one([1.5, 2.25]), one(["1.234,5", "4,5"])])

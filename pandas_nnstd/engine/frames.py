@@ -116,7 +116,7 @@ def encode_tiles(jobs: Sequence[tuple[Field, Array, bool, Array]]) -> None:
 
 def too_large(name: Hashable, value: float, dtype: np.dtype[Any]) -> NnstdError:
     return NnstdError(
-        f"Column {show(name)}: {value:g} is too large to encode in {dtype}. Correct it, or use the 'robust' coding."
+        f"Column {show(name)}: {value:g} is too large to encode in {dtype}. Correct it, or choose another coding."
     )
 
 

@@ -23,10 +23,15 @@ def decode_outputs(layout: Layout, outputs: Any, logits: bool | None) -> Any:
     targets = layout.targets
     if not targets:
         raise NnstdError("The spec has no target, so there is nothing to decode. Fit with target=.")
-    names = output_names(targets)
-    if isinstance(outputs, pd.DataFrame) and set(names) <= set(outputs.columns):
-        outputs = outputs[names]
-    decoded = _decode(targets, _as_array(outputs), logits)
+    if not isinstance(logits, bool | np.bool_ | None):
+        raise NnstdError(f"logits must be True or False, not {show(logits)}.")
+    if logits and not any(isinstance(target, LabelField) for target in targets):
+        raise NnstdError(
+            f"The target {show(targets[0].name)} is a number, so it has no logits. "
+            'For two classes, fit with codings={target: "sigmoid"}.'
+        )
+    outputs = _aligned(outputs, targets)
+    decoded = _decode(targets, *_as_array(outputs), logits)
     if isinstance(outputs, pd.DataFrame | pd.Series) and len(decoded[0]) == len(outputs):
         columns = {
             target.name: target.restore(values) if isinstance(target, LabelField) else _plain(target, values)
@@ -40,27 +45,49 @@ def decode_outputs(layout: Layout, outputs: Any, logits: bool | None) -> Any:
     return arrays[0] if len(arrays) == 1 else np.stack(arrays, axis=1)
 
 
-def _as_array(outputs: Any) -> Array:
+def _aligned(outputs: Any, targets: Sequence[Field]) -> Any:
+    """Labelled outputs in the spec's order, where the labels are output names, target names or classes."""
+    if not isinstance(outputs, pd.DataFrame | pd.Series):
+        return outputs
+    labels = outputs.columns if isinstance(outputs, pd.DataFrame) else outputs.index
+    namings: list[Sequence[Any]] = [output_names(targets), [target.name for target in targets]]
+    if len(targets) == 1 and isinstance(targets[0], LabelField) and len(labels) == len(targets[0].levels):
+        namings.append(targets[0].levels)
+    # Integers on an axis are positions unless someone chose them, and on a Series they are rows.
+    if isinstance(labels, pd.RangeIndex) or (isinstance(outputs, pd.Series) and labels.dtype.kind in "iu"):
+        return outputs
+    for names in namings:
+        if set(names) <= set(labels):
+            return outputs[list(names)] if isinstance(outputs, pd.DataFrame) else outputs[list(names)].to_frame().T
+    return outputs
+
+
+def _as_array(outputs: Any) -> tuple[Array, bool]:
+    """The outputs as numbers, and whether they came as integers."""
     if hasattr(outputs, "detach"):  # a torch tensor, perhaps on a GPU, with gradients, or in bfloat16
         outputs = outputs.detach().cpu()
         outputs = outputs.float() if outputs.is_floating_point() and outputs.element_size() < 4 else outputs
     try:
-        array = np.asarray(outputs.numpy() if hasattr(outputs, "numpy") else outputs)
+        array = np.atleast_1d(outputs.numpy() if hasattr(outputs, "numpy") else np.asarray(outputs))
+        integers = array.dtype.kind in "iub" or pd.api.types.is_integer_dtype(getattr(outputs, "dtype", float))
         if array.dtype.kind not in "fiub":
-            array = np.where(pd.isna(array), np.nan, array).astype(np.float64)
+            integers = integers or pd.api.types.infer_dtype(array.ravel(), skipna=True) == "integer"
+            array = np.where(pd.isna(array), np.nan, array.astype(object)).astype(np.float64)
     except (ValueError, TypeError) as error:
         raise NnstdError(f"decode takes a network's outputs, as an array of numbers ({error}).") from None
-    return np.atleast_1d(array)
+    return array, integers
 
 
 def _score_count(target: Field) -> int:
     return len(target.levels) if isinstance(target, LabelField) and is_indexed(target) else len(target.outputs)
 
 
-def _decode(targets: Sequence[Field], array: Array, logits: bool | None) -> list[Array]:
+def _decode(targets: Sequence[Field], array: Array, integers: bool, logits: bool | None) -> list[Array]:
     first = targets[0]
-    if array.ndim == 1 and array.dtype.kind != "f" and len(targets) == 1 and isinstance(first, LabelField):
-        return [_class_numbers(first, array)]
+    if integers and len(targets) == 1 and isinstance(first, LabelField):
+        column_of_classes = array.shape[1:] == (1,) and _score_count(first) > 1
+        if array.ndim == 1 or column_of_classes:
+            return [_class_numbers(first, array.ravel())]
     widths = list(map(_score_count, targets))
     if array.ndim == 1:
         array = array.reshape(-1, sum(widths)) if sum(widths) == 1 or not len(array) else array[None]

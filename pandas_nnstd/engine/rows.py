@@ -5,8 +5,9 @@ as a column, and the bytes that it gave are remembered.
 """
 
 import math
+import re
 import struct
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +32,9 @@ def _any_value(field: Field, dtype: np.dtype[Any]) -> Cell:
 
     def cell(value: Any, notices: Notices) -> bytes:
         # 1 equals True and 1.0, which could be other labels. NaN equals nothing, so it takes None's place.
-        key = value if type(value) is str else None if type(value) is float and value != value else (type(value), value)
+        key: Any = value
+        if type(value) is not str:  # the two times of a repeated hour are equal too, but for their `fold`
+            key = None if type(value) is float and value != value else (type(value), value, getattr(value, "fold", 0))
         try:
             return remembered[key]
         except (KeyError, TypeError):
@@ -105,10 +108,13 @@ class RowEncoder:
             if not row.index.is_unique:
                 locate(self._layout, Names(names))  # raises if a repeated name is one that is needed
             return dict(zip(names, row.array if row.dtype.kind == "f" else row.tolist(), strict=True))
-        if isinstance(row, Mapping):
+        if hasattr(row, "keys") and not isinstance(row, pd.DataFrame):  # a mapping, or a database's row
             return dict(row)
-        fields = getattr(row, "_fields", ())
-        if fields and all(name in fields for name, _ in self._feature_cells):
+        fields = getattr(row, "_fields", None) or getattr(getattr(row, "dtype", None), "names", None) or ()
+        if fields[:1] == ("Index",) and "Index" not in self._names:  # from itertuples
+            fields, row = fields[1:], row[1:]
+        # A named tuple calls a column "_1" if its name is no identifier. Then only the order is left to go by.
+        if fields and not any(re.fullmatch(r"_\d+", name) for name in fields):
             return dict(zip(fields, row, strict=True))
         if isinstance(row, str | bytes) or not (isinstance(row, Sequence) or getattr(row, "ndim", None) == 1):
             raise NnstdError(
@@ -116,6 +122,8 @@ class RowEncoder:
             )
         for names in (self._names, self._names_without_targets):
             if len(row) == len(names):
+                if any(own != name and own in self._names for own, name in zip(fields, names, strict=False)):
+                    raise NnstdError("The row's columns are not in the fitted order. Pass a dict or a Series.")
                 return dict(zip(names, row, strict=True))
         raise NnstdError(
             f"The row has {len(row)} values, and the spec was fitted on {len(self._names)} columns "

@@ -1,6 +1,6 @@
 """What every fitted column has, and the layout that holds them all."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -31,7 +31,7 @@ NO_TARGET = Cause(
 
 
 @dataclass(slots=True, eq=False)
-class Field(ABC):
+class Field:  # not an ABC, whose isinstance is slow enough to show on wide frames
     """A feature or a target. `missing` is the share of fitted rows that had no value."""
 
     kind: ClassVar[str]

@@ -62,9 +62,12 @@ class LabelField(Field):
     def read(self, column: Column, notices: Notices, semicolons: bool = False) -> tuple[Array, bool]:
         labels = column.labels()
         text = labels.text.to_pylist()
-        found = list(map(self._code, text, labels.literal.tolist()))
+        self._matcher = self._matcher or Matcher(self.levels, self.case_matters)
+        found, literal = list(map(self._matcher.exact.get, text)), labels.literal.tolist()
+        if None in found or any(literal):
+            found = list(map(self._code, text, literal))
         table = np.array(found, code_dtype(len(self.levels) + 1))
-        stands_in = len(self.gap_labels) == 1 and not self.missing
+        stands_in = len(self.gap_labels) == 1 and not self.missing and self.role == FEATURE
         codes = labels.spread(table, self._code(self.gap_labels[0], False) if stands_in else MISSING)
         if not len(codes) or (lowest := codes.min()) >= 0:
             return codes, False
@@ -76,8 +79,7 @@ class LabelField(Field):
         return codes, True
 
     def _code(self, text: str, literal: bool) -> int:
-        if self._matcher is None:
-            self._matcher = Matcher(self.levels, self.case_matters)
+        assert self._matcher is not None
         code = self._matcher.find(text, literal)
         if code is not None:
             return code

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Hashable
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,8 @@ def _write(column: Field | Aside) -> dict[str, Any]:
 def _write_name(name: Any) -> Any:
     if isinstance(name, tuple):
         return [_write_name(part) for part in name]
-    if isinstance(name, pd.Timestamp):
-        return {"timestamp": name.isoformat()}
+    if isinstance(name, date):
+        return {"timestamp" if isinstance(name, datetime) else "date": name.isoformat()}
     if isinstance(name, np.number | np.bool_):
         name = name.item()
     plain = isinstance(name, str | int | None) or (isinstance(name, float) and math.isfinite(name))
@@ -85,7 +86,9 @@ def _write_name(name: Any) -> Any:
 def _read_name(name: Any) -> Hashable:
     if isinstance(name, list):
         return tuple(map(_read_name, name))
-    return pd.Timestamp(name["timestamp"]) if isinstance(name, dict) else name
+    if isinstance(name, dict):
+        return date.fromisoformat(name["date"]) if "date" in name else pd.Timestamp(name["timestamp"])
+    return name  # type: ignore[no-any-return]
 
 
 def from_json(text: str | bytes) -> Layout:

@@ -14,7 +14,7 @@ from pandas_nnstd.errors import NnstdError, Notices, show, show_some
 from pandas_nnstd.fields.base import TARGET, Field
 from pandas_nnstd.reading.clues import Reading, Sign
 from pandas_nnstd.reading.columns import DATETIME, NUMERIC, Column, ValueColumn
-from pandas_nnstd.reading.conventions import INFINITE, STRAY_WORDS, settle_dayfirst, settle_decimal
+from pandas_nnstd.reading.conventions import INFINITE, STRAY_WORDS, refuse_torn_century, settle_dayfirst, settle_decimal
 from pandas_nnstd.reading.dispatch import revive
 from pandas_nnstd.reading.dtypes import is_duration
 from pandas_nnstd.reading.restore import restore_values
@@ -91,7 +91,7 @@ class ValueField(Field):
         block = np.array(outputs[: self.inverted_width], np.float64)
         with np.errstate(all="ignore"):
             values = coding.decode(block, params)
-            if epsilon is not None and self.step and not isinstance(coding, Raw):
+            if epsilon is not None and self.step and not self.own_dtype:
                 values = self._round(values, np.abs(coding.decode(block * (1 - epsilon), params) - values))
         if self.marks_gaps:
             values[outputs[-1] > 0.5] = np.nan
@@ -148,14 +148,16 @@ class NumberField(ValueField):
         return len(self.outputs) == 1 and np.ndarray not in map(type, self.codings[0].params.values())
 
     def read(self, column: Column, notices: Notices, semicolons: bool = False) -> tuple[Array, bool]:
+        if column.dtype != self.dtype and is_duration(column.dtype) and not is_duration(self.dtype):
+            raise NnstdError("it was fitted on plain numbers but holds durations. Convert them to the fitted unit.")
         if isinstance(column, ValueColumn) and column.finite and column.kind == NUMERIC:
             return column.values, False
         reading = revive(column, self.dtype).numbers(self.decimal)
         values = reading.usual
         if self.decimal is None and reading.clues:
-            values = (
-                reading.other if settle_decimal(reading.clues, 0, self.name, notices, semicolons) == "," else values
-            )
+            known = np.count_nonzero(values == values) if Sign.OTHER_ONLY in reading.clues else 0
+            if settle_decimal(reading.clues, int(known), self.name, notices, semicolons) == ",":
+                values = reading.other
         if self.symbol and (others := reading.units - {self.symbol}):
             raise NnstdError(f"it was fitted in {show(self.symbol)} but holds {show_some(sorted(others))}. Convert it.")
         return self._checked(column, reading, values, notices)
@@ -194,6 +196,9 @@ class TimeField(ValueField):
     def read(self, column: Column, notices: Notices, semicolons: bool = False) -> tuple[Array, bool]:
         reading = revive(column, self.dtype).times(self.dayfirst)
         values = reading.other if self.dayfirst is None and settle_dayfirst(reading.clues) else reading.usual
+        if Sign.SHORT_YEAR in reading.clues:
+            latest = np.fmax.reduce(values, initial=-np.inf)
+            refuse_torn_century(reading.clues, self.profile.low, latest if latest > self.profile.high else 0)
         if any(bool(zone) != bool(self.zone) for zone in reading.units) and not np.isnan(values).all():
             if self.zone:
                 raise NnstdError(f"it was fitted in the zone {self.zone}, but these times have none. Use tz_localize.")

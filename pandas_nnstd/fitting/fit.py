@@ -13,7 +13,10 @@ from pandas_nnstd.reading.clues import Sign
 from pandas_nnstd.reading.columns import CATEGORICAL, NUMERIC, UNDECIDED
 from pandas_nnstd.summaries.table import TableSummary
 
-EMPTY = Cause("Columns with no values were left out", "Name them in drop= to say so.")
+EMPTY = Cause(
+    "Columns with no values were left out",
+    "Name them in drop=, or in kinds= if a marker like NA is a label.",
+)
 
 
 def fit_layout(summarize: Callable[[Collection[Hashable]], TableSummary], options: Options, notices: Notices) -> Layout:
@@ -34,7 +37,7 @@ def fit_layout(summarize: Callable[[Collection[Hashable]], TableSummary], option
             f"Column {show(uncounted[0])} began as numbers or dates and turned out to hold labels, but chunks cannot "
             f"be read twice. Pass kinds={{{uncounted[0]!r}: 'categorical'}}."
         )
-    neighbours = _proven_decimal(table) if table.semicolons else None
+    neighbours = _proven_decimal(table)
     columns: list[Field | Aside] = []
     for name, wish in options.wishes.items():
         if wish.role in (PASSTHROUGH, LEFT_OUT):
@@ -69,7 +72,7 @@ def _uncounted(table: TableSummary, kinds: dict[Hashable, str]) -> list[Hashable
 
 
 def _proven_decimal(table: TableSummary) -> str | None:
-    """The decimal mark of a file, if its columns prove just one."""
+    """The decimal mark of a table, if its columns prove just one."""
     signs = {sign for column in table.columns.values() if column.numbers for sign in column.numbers.clues}
     proven = [mark for sign, mark in ((Sign.USUAL_ONLY, "."), (Sign.OTHER_ONLY, ",")) if sign in signs]
     return proven[0] if len(proven) == 1 else None
@@ -86,7 +89,7 @@ def _fit_column(
             return fit_numbers(name, table, options, notices, neighbours)
         return fit_times(name, table, options, notices)
     if kind != CATEGORICAL and (words := column.evidence(kind).clues.get(Sign.WORD)):
-        raise NnstdError(f"none of its values ({words}) is {kind}. Change its entry in kinds= or codings=.")
+        raise NnstdError(f"none of its values ({words}) is {kind}. Convert it, or change kinds= or codings=.")
     if options.wishes[name].role == TARGET:
         raise NnstdError("the target has no values. Fit on rows that have some.")
     notices.add(EMPTY, name)

@@ -38,6 +38,8 @@ def infer_kind(name: Hashable, column: ColumnSummary, notices: Notices) -> str:
         whole = kind == NUMERIC and Sign.NOT_DIGITS not in clues and evidence.usual.moments.step >= 1
         if (whole and Sign.ZERO_LED in clues) or (rows and rows_with(clues, Sign.SEASON) == rows - words):
             return CATEGORICAL
+        if not rows and column.labels and len(column.labels.text) > 1:
+            return CATEGORICAL  # several markers and no value: they must mean something
         if not words:
             return kind
         mostly = rows - words >= _MOSTLY * rows

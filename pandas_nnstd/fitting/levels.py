@@ -20,12 +20,15 @@ class Levels(NamedTuple):
     case_clash: Sequence[str] = ()
 
     def take(self, positions: Sequence[int]) -> "Levels":
-        return self._replace(labels=[self.labels[at] for at in positions], counts=[self.counts[at] for at in positions])
+        labels, counts = [self.labels[at] for at in positions], [self.counts[at] for at in positions]
+        return Levels(labels, counts, self.gap_labels, self.case_clash)
 
 
 def find_levels(counted: LabelCounts) -> Levels:
     text, counts, literal = counted.text.to_pylist(), counted.counts.tolist(), counted.literal.tolist()
-    gap_labels = sorted(label for label, count in zip(text, counts, strict=True) if count and label in CSV_GAPS)
+    gap_labels = sorted(label for label in CSV_GAPS.intersection(text) if counts[text.index(label)])
+    if not any(literal) and len(set(fold("\n".join(text)).split("\n"))) == len(text):
+        return Levels(text, counts, gap_labels)  # the usual case: each label is a level
     labels: list[Label] = text
     if any(literal):
         labels = [unspell(label) if real else label for label, real in zip(text, literal, strict=True)]
@@ -39,7 +42,7 @@ def find_levels(counted: LabelCounts) -> Levels:
         groups = _join_numbers_to_text(groups, text, literal)
     if len(groups) == len(text):
         return Levels(labels, counts, gap_labels, clash)
-    commonest = [min(group, key=lambda at: (-counts[at], text[at])) for group in groups]
+    commonest = [min(group, key=lambda at: (literal[at], -counts[at], text[at])) for group in groups]
     return Levels(
         [labels[at] for at in commonest], [sum(counts[at] for at in group) for group in groups], gap_labels, clash
     )
@@ -83,11 +86,8 @@ def _join_numbers_to_text(groups: list[list[int]], text: list[str], literal: lis
 def sorted_positions(labels: Sequence[Label]) -> list[int]:
     """By value if all are numbers, however typed; otherwise as text without regard to case."""
     text = list(map(str, labels))
-    keys: list[Any]
-    if all(number_in(label) is not None for label in text):
-        keys = [(number_in(label), label) for label in text]
-    else:
-        keys = [(label.casefold(), label) for label in text]
+    key: Any = str.casefold if None in map(number_in, text) else number_in
+    keys = list(zip(map(key, text), text, strict=True))
     return sorted(range(len(text)), key=keys.__getitem__)
 
 

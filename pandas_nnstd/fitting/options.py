@@ -113,9 +113,9 @@ class Options:
             require_choice("decimal", decimal, (".", ","))
         if not isinstance(dayfirst, bool | np.bool_ | None):
             raise NnstdError(f"dayfirst must be True or False, not {show(dayfirst)}.")
-        dayfirst = None if dayfirst is None else bool(dayfirst)
+        self.decimal, self.dayfirst = decimal, None if dayfirst is None else bool(dayfirst)
         self._columns = columns
-        plain = Wish(FEATURE, (), Request(None, _needs(self.numeric, self.preset.needs), decimal, dayfirst))
+        plain = Wish(FEATURE, (), Request(None, _needs(self.numeric, self.preset.needs)))
         self.wishes = dict.fromkeys(columns.names, plain)
         if len(self.wishes) < len(columns.names):
             columns.find(columns.names)  # raises, naming the repeated one
@@ -173,6 +173,8 @@ class Options:
             request = wish.request._replace(
                 kind=kind, needs=_needs(codings, wish.request.needs), zone=str(zone) if zone else None
             )
+            if name in kinds:  # only then are values of the other convention mere words
+                request = request._replace(decimal=self.decimal, dayfirst=self.dayfirst)
             self.wishes[name] = Wish(wish.role, codings, request)
         self.declared_kinds = set(kinds)
 

@@ -29,14 +29,16 @@ def fit_numbers(
 ) -> NumberField:
     column, wish = table.columns[name], options.wishes[name]
     evidence = column.evidence(NUMERIC)
-    summary, decimal, symbol, stray_words = evidence.usual, wish.request.decimal, None, False
+    summary, decimal, symbol, stray_words = evidence.usual, options.decimal, None, False
     if evidence.clues:
         stray_words = _meets_words(name, evidence, options, notices)
-        symbol = conventions.settle_symbol(evidence.units)
-        if decimal is None:
+        symbol = conventions.settle_symbol(evidence.units, evidence.clues)
+        if decimal is not None:
+            decimal = "," if conventions.settle_as_told(evidence.clues, decimal == ",", f"{decimal=}") else "."
+        else:
             values = values_in(column, evidence)
             decimal = conventions.settle_decimal(evidence.clues, values, name, notices, table.semicolons, neighbours)
-            summary = evidence.other if decimal == "," else summary
+        summary = evidence.other if decimal == "," else summary
     moments = summary.moments
     if moments.infinite:
         notices.add(conventions.INFINITE, name, "inf")
@@ -62,9 +64,10 @@ def fit_times(name: Hashable, table: TableSummary, options: Options, notices: No
         raise NnstdError("a target cannot be a date. Convert it to a number first, such as days since a start.")
     evidence = column.evidence(DATETIME)
     stray_words = _meets_words(name, evidence, options, notices)
-    dayfirst = wish.request.dayfirst
-    if dayfirst is None:
+    if (dayfirst := options.dayfirst) is None:
         dayfirst = conventions.settle_dayfirst(evidence.clues)
+    else:
+        dayfirst = conventions.settle_as_told(evidence.clues, dayfirst, f"{dayfirst=}")
     summary = evidence.other if dayfirst else evidence.usual
     conventions.refuse_torn_century(evidence.clues, summary.moments.low, summary.moments.high)
     zone = conventions.settle_zone(evidence.units)

@@ -28,6 +28,7 @@ class Sign(IntEnum):
     TWO_WAYS = auto()  # fits both, with different values
     COMMA = auto()
     NOT_DIGITS = auto()  # a number with a fraction, a symbol or separators
+    BARE_FRACTION = auto()  # "0.05", which beside "5%" could be the same value
     ZERO_LED = auto()
     SEASON = auto()  # "2010-11"
     SHORT_YEAR = auto()

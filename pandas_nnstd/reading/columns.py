@@ -13,7 +13,7 @@ from pandas_nnstd.reading import labels as labelling
 from pandas_nnstd.reading.clues import MARKERS, Clue, Clues, Reading, Sign, are_markers, gather
 from pandas_nnstd.reading.dates import DATE_START, parse_dates, parse_iso
 from pandas_nnstd.reading.labels import TEXT, Labels
-from pandas_nnstd.reading.numbers import NUMBER_START, parse_numbers, parse_plain
+from pandas_nnstd.reading.numbers import NUMBER_START, parse_numbers, parse_plain, parse_varied
 
 NUMERIC, CATEGORICAL, DATETIME = KINDS = ("numeric", "categorical", "datetime")
 UNDECIDED = "text"  # the kind depends on the values
@@ -63,9 +63,9 @@ class Column:
         raise NotImplementedError
 
     def _parse(self, kind: str, convention: Any) -> Reading:
-        reading = self.direct(kind, convention) or self._parsed.get((kind, convention))
-        if reading is None and convention is not None:
-            reading = _settled(self._parsed.get((kind, None)), convention in (",", True))
+        open_reading = self._parsed.get((kind, None)) or self._parsed.get((kind, "direct", None))
+        reading = open_reading if convention is None else _settled(open_reading, convention in (",", True))
+        reading = reading or self.direct(kind, convention) or self._parsed.get((kind, convention))
         if reading is None:
             parse = parse_numbers if kind == NUMERIC else parse_dates
             reading = self._parsed[kind, convention] = parse(self.labels(), convention)
@@ -93,11 +93,15 @@ class TextColumn(Column):
     def direct(self, kind: str, decimal: str | None = None) -> Reading | None:
         if self._wordy or kind == UNDECIDED:
             return None
-        key = (kind, "direct", decimal == ",")
+        key = (kind, "direct", decimal if kind == NUMERIC else None)
         if key not in self._parsed:
             if isinstance(self._cells, pa.ChunkedArray):
                 self._cells = self._cells.chunk(0) if self._cells.num_chunks == 1 else self._cells.combine_chunks()
-            self._parsed[key] = parse_plain(self._cells, decimal) if kind == NUMERIC else parse_iso(self._cells)
+            self._parsed[key] = (
+                parse_plain(self._cells, decimal) or parse_varied(self._cells, decimal)
+                if kind == NUMERIC
+                else parse_iso(self._cells)
+            )
         return self._parsed[key]
 
     def _find_labels(self) -> Labels:
@@ -129,5 +133,5 @@ class ValueColumn(Column):
         if isinstance(source, np.ndarray) and source.dtype.kind in "iu":
             codes, distinct = labelling.encode_distinct(pa.array(source))
             return Labels(codes, distinct.cast(TEXT), np.ones(len(distinct), bool))
-        codes, values = pd.factorize(source.astype(np.float32) if source.dtype == np.float16 else source)
+        codes, values = pd.factorize(self.values.astype(np.float32) if self.values.dtype == np.float16 else source)
         return labelling.from_values(codes, values)

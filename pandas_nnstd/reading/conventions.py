@@ -8,9 +8,7 @@ from pandas_nnstd.reading.dates import FIRST_SHORT_YEAR
 from pandas_nnstd.reading.times import DAY, NO_ZONE
 
 THOUSANDS = Cause("Commas were read as thousands separators", 'If they mark decimals, pass decimal=",".')
-POINTS = Cause(
-    "Points in a semicolon file could mark decimals or thousands", 'Pass decimal="." or decimal="," to settle it.'
-)
+POINTS = Cause("Points could mark decimals or thousands", 'Pass decimal="." or decimal="," to settle it.')
 FEW_COMMAS = Cause(
     "Commas were read as decimal marks, though most values have none",
     'If they are lists, pass kinds={column: "categorical"}; if not, pass decimal=",".',
@@ -35,10 +33,10 @@ def settle_decimal(
         if not semicolons:
             notices.add(THOUSANDS, name, str(clues[Sign.COMMA]))
         return "," if semicolons else "."
-    if not semicolons:
+    if not semicolons and neighbours != ",":
         return None
-    if neighbours is None:
-        notices.add(POINTS, name, f"{clues[Sign.TWO_WAYS]}: read as decimals")
+    if neighbours is None or not semicolons:
+        notices.add(POINTS, name, f"{clues[Sign.TWO_WAYS]}: read as {'thousands' if neighbours else 'decimals'}")
     return neighbours or "."
 
 
@@ -54,17 +52,30 @@ def settle_dayfirst(clues: Clues) -> bool | None:
     return None
 
 
+def settle_as_told(clues: Clues, other: bool, option: str) -> bool:
+    """Whether the other convention holds. An option is for the whole table, so a column may prove it wrong."""
+    agreeing, contrary = (Sign.OTHER_ONLY, Sign.USUAL_ONLY) if other else (Sign.USUAL_ONLY, Sign.OTHER_ONLY)
+    if contrary in clues and (agreeing in clues or Sign.TWO_WAYS in clues):
+        raise NnstdError(
+            f"{clues[contrary]} does not fit {option}. Convert the column first, "
+            "or name its kind in kinds= to read such values as missing."
+        )
+    return other != (contrary in clues)
+
+
 def refuse_torn_century(clues: Clues, earliest: float, latest: float) -> None:
-    """Two-digit years at both ends of their century were surely neighbours, as 1949 and 1950 are."""
+    """Two-digit years from before 2000 to after 2035 are more likely to have wrapped around than to be true."""
     start, end = (1970 + seconds / (365.25 * DAY) for seconds in (earliest, latest))
-    if Sign.SHORT_YEAR in clues and start < FIRST_SHORT_YEAR + 10 and end > FIRST_SHORT_YEAR + 90:
+    if Sign.SHORT_YEAR in clues and start < FIRST_SHORT_YEAR + 50 and end > FIRST_SHORT_YEAR + 85:
         raise NnstdError(
             f"its two-digit years ({clues[Sign.SHORT_YEAR]}) would run from {start:.0f} to {end:.0f}. "
             "Write them with four digits."
         )
 
 
-def settle_symbol(symbols: frozenset[str]) -> str | None:
+def settle_symbol(symbols: frozenset[str], clues: Clues) -> str | None:
+    if "%" in symbols and Sign.BARE_FRACTION in clues:
+        raise NnstdError(f"it mixes percentages and bare numbers ({clues[Sign.BARE_FRACTION]}). Write them one way.")
     if len(symbols) > 1:
         raise NnstdError(
             f"the numbers are in different units ({show_some(sorted(symbols))}). "

@@ -19,7 +19,7 @@ _NAME = (
 DATE_START = rf"(?i:{_NAME})\.?[ -]\d"
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?)"
+    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?)?"
     "(?:[ \u202f]?(?P<half>[AP]M))?"
     r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
 )

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from pandas_nnstd.arrays import Array
+from pandas_nnstd.arrays import Array, tiles
 from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.reading import labels as labelling
 from pandas_nnstd.reading.clues import are_markers
@@ -44,7 +45,7 @@ def read_array(array: Any) -> Column:
     if isinstance(dtype, pd.SparseDtype):
         return _renamed(read_array(pd.Series(np.asarray(array)).to_numpy()), name)
     if isinstance(dtype, pd.PeriodDtype):
-        starts = array.asfreq("s", how="start").asi8.view("M8[s]")
+        starts = array.asfreq("us", how="start").asi8.view("M8[us]")
         return ValueColumn(DATETIME, name, to_seconds(starts), array, NO_ZONE)
     if isinstance(dtype, pd.IntervalDtype):
         return Column(CATEGORICAL, name, labelling.from_values(*pd.factorize(array, sort=True)), declared=True)
@@ -120,6 +121,8 @@ def _read_arrow(array: Any, name: str) -> Column:
 def _read_objects(array: Any, name: str = "object") -> Column:
     array = np.asarray(array)
     shared = _shared_objects(array)
+    if shared is None and (cells := _joined_and_split(array)) is not None:
+        return TextColumn(name, cells)
     holds = pd.api.types.infer_dtype(shared[1] if shared else array, skipna=True)
     if holds in _TYPED_OBJECTS and (typed := _read_typed_objects(array, holds)):
         return typed
@@ -130,6 +133,18 @@ def _read_objects(array: Any, name: str = "object") -> Column:
     except UnicodeEncodeError as error:
         raise NnstdError(f"{error.object!a} is not valid Unicode. Read the data with its right encoding.") from None
     return Column(CATEGORICAL if holds == "boolean" else UNDECIDED, name, labels)
+
+
+def _joined_and_split(array: Array) -> pa.Array | None:
+    """Strings with no gaps, as Arrow text. This holds the interpreter lock half as long as Arrow's conversion."""
+    if len(array) < 10_000:
+        return None
+    try:
+        joined = pa.array(["\0".join(array[rows].tolist()) for rows in tiles(len(array), 4096)], TEXT)
+    except (TypeError, UnicodeEncodeError):
+        return None
+    cells = pc.split_pattern(joined, "\0").flatten()
+    return cells if len(cells) == len(array) else None
 
 
 def _distinct_objects(array: Array) -> tuple[Array, Iterable[Any]]:
@@ -177,8 +192,10 @@ def _read_typed_objects(array: Array, holds: str) -> Column | None:
         if inner == "period":
             return read_array(pd.PeriodIndex(array).array)
         index = pd.TimedeltaIndex(array) if inner == "timedelta" else pd.DatetimeIndex(array)
-    except (ValueError, TypeError, OverflowError):
+    except (ValueError, TypeError, ArithmeticError):
         return None
+    if inner == "date" and any(isinstance(item, datetime) for item in array):
+        name = "object[datetime]"  # to pandas, a mix of dates and times is dates
     return _renamed(read_array(index.array), name)
 
 
@@ -199,7 +216,7 @@ def revive(column: Column, fitted_dtype: str) -> Column:
     if not (period or is_duration(fitted_dtype)) or column.kind == (DATETIME if period else NUMERIC):
         return column
     labels = column.labels()
-    if not period and not matches(labels.text, ":|day").any():
+    if not period and not matches(labels.text, "[:a-df-z]").any():
         return column  # bare numbers are seconds, where pandas would take nanoseconds
     text = np.where(are_markers(labels.text), None, labels.text.to_numpy(zero_copy_only=False))
     try:
@@ -216,7 +233,9 @@ def read_value(value: Any) -> Column:
     if isinstance(value, datetime) and value is not pd.NaT:
         stamp = pd.Timestamp(value)
         seconds = to_seconds(np.array([stamp.asm8]))
-        return ValueColumn(DATETIME, "object", seconds, np.array([value], object), zone_name(stamp.tz))
+        return ValueColumn(
+            DATETIME, "object", seconds, np.array([value], object), NO_ZONE if stamp.tz is None else "UTC"
+        )
     array = np.empty(1, object)
     array[0] = value
     return _read_objects(array)

@@ -30,7 +30,10 @@ def dtype_name(dtype: Any) -> str:
     if isinstance(dtype, pd.StringDtype):
         return f"string[{dtype.storage}]" if dtype.na_value is pd.NA else "str"
     if isinstance(dtype, pd.CategoricalDtype):
-        return f"{'ordered' if dtype.ordered else 'category'}[{dtype_name(dtype.categories.dtype)}]"
+        inner = dtype_name(dtype.categories.dtype)
+        if inner == "object" and dtype.categories.inferred_type in ("date", "decimal"):
+            inner = f"object[{dtype.categories.inferred_type}]"
+        return f"{'ordered' if dtype.ordered else 'category'}[{inner}]"
     if isinstance(dtype, pd.ArrowDtype):
         return f"arrow[{dtype.pyarrow_dtype}]"
     if isinstance(dtype, pd.SparseDtype):

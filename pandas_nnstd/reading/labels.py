@@ -27,9 +27,9 @@ class Labels:
 
     __slots__ = ("_counts", "codes", "literal", "text")
 
-    def __init__(self, codes: Array, text: pa.Array, literal: Array) -> None:
+    def __init__(self, codes: Array, text: pa.Array, literal: Array, counts: Array | None = None) -> None:
         self.codes, self.text, self.literal = codes, text, literal
-        self._counts: Array | None = None
+        self._counts = counts
 
     @property
     def counts(self) -> Array:
@@ -59,6 +59,8 @@ def _count(codes: Array, size: int) -> Array:
 
 def encode_distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """Codes, and the distinct values in order of first appearance."""
+    if not len(cells):
+        return np.empty(0, np.int8), pa.array([], cells.type)
     encoded = pc.call_function("dictionary_encode", [cells])  # the method's wrapper shows on wide frames
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
@@ -66,13 +68,25 @@ def encode_distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]
     return indices.to_numpy().astype(code_dtype(len(encoded.dictionary))), encoded.dictionary
 
 
-def text_bytes(text: pa.Array) -> bytes:
-    """All the text of a large_string array, end to end."""
+def text_buffers(text: pa.Array) -> tuple[Array, Array]:
+    """A large_string array's bytes, end to end, and the offsets into them."""
     _, offsets, data = text.buffers()
     if not len(text) or data is None:
-        return b""
-    ends = np.frombuffer(offsets, np.int64, text.offset + len(text) + 1)
-    return bytes(memoryview(data)[ends[text.offset] : ends[-1]])
+        return np.zeros(len(text) + 1, np.int64), np.empty(0, np.uint8)
+    ends = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    return ends - ends[0] if ends[0] else ends, np.frombuffer(data, np.uint8)[ends[0] : ends[-1]]
+
+
+def text_bytes(text: pa.Array) -> bytes:
+    return text_buffers(text)[1].tobytes()
+
+
+def row_by_row(cells: pa.Array) -> Labels:
+    """Each cell as a label of its own, uncleaned: for text so varied that finding the repeats would not pay."""
+    present = as_mask(cells.is_valid())
+    text = cells.drop_null() if cells.null_count else cells
+    codes = present.cumsum() * present - 1 if cells.null_count else np.arange(len(cells))
+    return Labels(codes, text, np.zeros(len(text), bool), counts=np.broadcast_to(1, len(text)))
 
 
 def matches(text: pa.Array, pattern: str) -> Array:
@@ -125,12 +139,16 @@ def spell(value: Any) -> tuple[str | None, bool]:
     """A value's text, and whether it was a real number or bool. Equal numbers are spelled alike."""
     if isinstance(value, str):
         return value, False
-    if pd.api.types.is_scalar(value) and pd.isna(value):
+    if isinstance(value, np.ndarray) and not value.ndim:
+        return spell(value[()])
+    if value.is_nan() if isinstance(value, Decimal) else pd.api.types.is_scalar(value) and pd.isna(value):
         return None, False
     if isinstance(value, bool | np.bool_):
         return str(bool(value)), True
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if isinstance(value, np.datetime64 | np.timedelta64 | datetime.timedelta):
         value = pd.Index([value])[0]
+    if isinstance(value, int):
+        return str(value), True
     if isinstance(value, Real | Decimal):
         # str() keeps float32's 0.1 from turning into 0.10000000149.
         number = float(str(value) if isinstance(value, np.floating) else value)

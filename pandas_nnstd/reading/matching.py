@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 
+import numpy as np
+
 from pandas_nnstd.reading.labels import Label
 
 # What pd.read_csv turns into NaN. Such a label and a gap may stand in for each other.
@@ -47,7 +49,7 @@ class Matcher:
 
     def __init__(self, levels: Sequence[Label], case_matters: bool) -> None:
         self._levels, self._case_matters = levels, case_matters
-        self._exact = {str(level): position for position, level in enumerate(levels)}
+        self.exact = dict(zip(map(str, levels), range(len(levels)), strict=True))
 
     @cached_property
     def _folded(self) -> dict[Hashable, int | None]:
@@ -59,13 +61,17 @@ class Matcher:
 
     def find(self, text: str, literal: bool = False) -> int | None:
         """The position of the level that `text` means. `literal` says that it was a real number or bool."""
-        position = self._exact.get(text)
+        position = self.exact.get(text)
         if position is not None and not (literal and isinstance(self._levels[position], str)):
             return position
         if literal and (value := _value_of(text)) is not None:
+            if value not in self._by_value and 1e-30 < abs(value) < 1e30 and float(np.float32(value)) == float(value):
+                value = Decimal(str(np.float32(value)))  # a float32's 0.1, widened on its way here
             return self._by_value.get(value)  # a number cannot choose between "1.1" and "1.10"
         if position is None:
-            position = self._folded.get(fold(text, self._case_matters))
+            position = self._folded.get(fold(text.removesuffix(" 00:00:00"), self._case_matters))
+            if position is not None and _may_be_genotypes(text, str(self._levels[position])):
+                return None
         if position is not None:
             return position
         position = self._by_value.get(_value_of(text))
@@ -75,6 +81,11 @@ class Matcher:
         # Two texts stay apart, but for the ".0" that a CSV gives whole numbers in a column with gaps.
         apart = isinstance(level, str) and _without_point(level) != _without_point(text)
         return None if apart else position
+
+
+def _may_be_genotypes(left: str, right: str) -> bool:
+    """Aa is not AA, though ny is NY and No is NO."""
+    return len(left) == 2 and left.lower() != "no" and left.swapcase() != right
 
 
 def _without_point(text: str) -> str:

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.reading.clues import Clue, Reading, Sign, read_both_ways
-from pandas_nnstd.reading.labels import Labels, as_mask, matches, text_bytes, unspell
+from pandas_nnstd.reading.labels import Labels, as_mask, matches, row_by_row, text_buffers, text_bytes
+from pandas_nnstd.reading.shapes import shapes_of
 
 _SYMBOLS = ("$", "€", "£", "¥", "₹", "₩", "₽", "%", "USD", "EUR", "GBP", "CHF")
 _SPACES = " \xa0\u202f\u2009"
@@ -36,7 +37,13 @@ _GROUP_FOR = {".": ",", ",": "."}
 _PATTERNS = {point: _pattern(point, group) for point, group in _GROUP_FOR.items()}
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-_PROBE = 16
+_SIGN_PATTERNS = {
+    Sign.NOT_DIGITS: r"[^-\d]",
+    Sign.ZERO_LED: r"^0\d+$",
+    Sign.COMMA: ",",
+    Sign.BARE_FRACTION: r"^-?0?[.,]\d+$",
+}
+_PROBE, _VARIETY_PROBE = 16, 2000
 
 
 def parse_plain(cells: pa.Array, decimal: str | None) -> Reading | None:
@@ -56,75 +63,74 @@ def parse_plain(cells: pa.Array, decimal: str | None) -> Reading | None:
         return Reading(values, values, {Sign.USUAL_ONLY: clue, Sign.NOT_DIGITS: clue})
     if text_bytes(cells).translate(None, b"-0123456789"):
         return None
-    zero_led = _zero_led(cells)
+    zero_led = as_mask(pc.starts_with(cells, "0").fill_null(False)) & (np.diff(text_buffers(cells)[0]) > 1)
     if rows := int(np.count_nonzero(zero_led)):
         return Reading(values, values, {Sign.ZERO_LED: Clue(rows, tuple(cells.filter(zero_led)[:3].to_pylist()))})
     return Reading(values, values)
 
 
+def parse_varied(cells: pa.Array, decimal: str | None) -> Reading | None:
+    """Formatted numbers that seldom repeat, read without finding the labels first. None if there are words."""
+    if len(cells) < 4 * _VARIETY_PROBE:
+        return None
+    probe = cells.take(np.arange(0, len(cells), len(cells) // _VARIETY_PROBE)).drop_null()
+    if len(probe.unique()) <= 0.8 * len(probe) or Sign.WORD in parse_numbers(row_by_row(probe), decimal).clues:
+        return None
+    reading = parse_numbers(row_by_row(cells), decimal)
+    return None if Sign.WORD in reading.clues else reading
+
+
 def parse_numbers(labels: Labels, decimal: str | None) -> Reading:
     """Read each label with a decimal point and with a decimal comma, or only as `decimal` says."""
-    text = labels.text
-    raw = text_bytes(text)
+    text, typed = labels.text, ~labels.literal
+    codes, shapes = shapes_of(text)
+    raw = text_bytes(shapes)
     points = [decimal] if decimal else [".", ","] if b"." in raw or b"," in raw else ["."]
-    valid = _valid_under(labels, points)
+    valid = [matches(shapes, _PATTERNS[point]) for point in points]
     is_number = valid[0] | valid[-1]
+    numbers = raw if is_number.all() else text_bytes(shapes.filter(is_number))
+
+    def per_label(per_shape: Array) -> Array:
+        return per_shape.take(codes) & typed if per_shape.any() else np.zeros(len(codes), bool)
+
     # A convention that reads only a part of what the other reads is ruled out, so its values are not needed.
     whole = [np.array_equal(mask, is_number) for mask in valid]
     values = [
-        _values(text, mask, point) if complete or not any(whole) else np.where(mask, 0.0, np.nan)
+        _values(text, per_label(mask), point, numbers)
+        if complete or not any(whole)
+        else np.where(per_label(mask), 0.0, np.nan)
         for mask, point, complete in zip(valid, points, whole, strict=True)
     ]
-    signs: dict[Sign, Array] = {}
-    units: frozenset[str] = frozenset()
-    if is_number.any():
-        digits = as_mask(pc.ascii_is_decimal(pc.ascii_ltrim(text, "-") if b"-" in raw else text))
-        signs[Sign.NOT_DIGITS] = is_number & ~digits
-        if digits.any():
-            signs[Sign.ZERO_LED] = digits & _zero_led(text)
-        if b"," in raw:
-            signs[Sign.COMMA] = is_number & as_mask(pc.match_substring(text, ","))
-        numbers = raw if is_number.all() else text_bytes(text.filter(is_number))
-        units = frozenset(_found_in(numbers, _SYMBOLS))
-    if labels.literal.any():
-        real = [float(unspell(label)) for label in text.filter(labels.literal).to_pylist()]
-        for convention in values:
-            convention[labels.literal] = real
-    return read_both_ways(labels, values[0], values[-1], signs, units)
+    negative = per_label(matches(shapes, rf"^\D*[{_NEGATIVE}]|-$")) if _found_in(numbers, _NEGATIVE) else None
+    for convention in values:
+        if negative is not None:
+            convention *= 1 - 2 * negative.view(np.int8)
+        if not typed.all():
+            convention[labels.literal] = [_real(label) for label in text.filter(labels.literal).to_pylist()]
+    signs = {sign: per_label(is_number & matches(shapes, pattern)) for sign, pattern in _SIGN_PATTERNS.items()}
+    units = _found_in(numbers, ["R$"]) + _found_in(numbers.replace(b"R$", b""), _SYMBOLS)
+    return read_both_ways(labels, values[0], values[-1], signs, frozenset(units))
 
 
-def _valid_under(labels: Labels, points: list[str]) -> list[Array]:
-    """Which labels each convention reads."""
-    text, typed = labels.text, ~labels.literal
-    first = matches(text, _PATTERNS[points[0]]) & typed
-    if len(points) == 1:
-        return [first]
-    if first.all() and labels.counts[0] and not matches(text[:1], _PATTERNS[points[1]])[0]:
-        return [first, ~first]  # the first convention reads all, and the second is already ruled out
-    return [first, matches(text, _PATTERNS[points[1]]) & typed]
-
-
-def _zero_led(text: pa.Array) -> Array:
-    return as_mask(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1)).fill_null(False))
+def _real(literal: str) -> float:
+    return float({"True": "1", "False": "0"}.get(literal, literal))
 
 
 def _found_in(raw: bytes, pieces: Iterable[str]) -> list[str]:
-    # Looking for one byte is much quicker than for several, and rules most pieces out.
-    return [piece for piece in pieces if (encoded := piece.encode())[0] in raw and encoded in raw]
+    return [piece for piece in pieces if piece.encode() in raw]
 
 
-def _values(text: pa.Array, valid: Array, point: str) -> Floats:
+def _values(text: pa.Array, valid: Array, point: str, shapes: bytes) -> Floats:
+    """The sizes of the `valid` numbers, without their signs. `shapes` shows which characters occur in them."""
     values = np.full(len(text), np.nan)
     if not valid.any():
         return values
-    numbers = text if valid.all() else text.filter(valid)
-    wrapping = "".join(_found_in(text_bytes(numbers), _WRAPPING))
-    digits = (pc.ascii_trim if wrapping.isascii() else pc.utf8_trim)(numbers, wrapping) if wrapping else numbers
-    for mark in _found_in(text_bytes(digits), _GROUP_FOR[point] + _GROUP_MARKS):
+    digits = text if valid.all() else text.filter(valid)
+    if wrapping := "".join(_found_in(shapes, _WRAPPING)):
+        digits = (pc.ascii_trim if wrapping.isascii() else pc.utf8_trim)(digits, wrapping)
+    for mark in _found_in(shapes, _GROUP_FOR[point] + _GROUP_MARKS):
         digits = pc.replace_substring(digits, mark, "")
     if point != ".":
         digits = pc.replace_substring(digits, point, ".")
     values[valid] = digits.cast(pa.float64()).to_numpy()
-    if not set(wrapping).isdisjoint(_NEGATIVE):
-        np.negative(values, out=values, where=matches(text, rf"^\D*[{_NEGATIVE}]|-$"))
     return values

@@ -60,7 +60,7 @@ class Names:
 
 class Table(Names):
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(frame.columns.tolist())
+        super().__init__(frame.columns.to_numpy(object).tolist())
         self.frame, self.rows = frame, len(frame)
         self.semicolons = bool(frame.attrs.get(SEMICOLONS))
         self._columns: list[Column | None] = [None] * len(self.names)

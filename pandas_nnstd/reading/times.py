@@ -1,5 +1,6 @@
 """Instants as float64 seconds since 1970 UTC, and the clock and calendar that they show in a zone."""
 
+from datetime import timezone
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.arrays import Array, Floats
+from pandas_nnstd.errors import NnstdError
 
 DAY = 86_400
 NO_ZONE = ""
@@ -34,7 +36,15 @@ def from_seconds(seconds: Floats, kind: str, unit: str = "us") -> Array:
 
 def zone_name(zone: Any) -> str:
     """An IANA name or an offset such as "+01:00", whichever library made the zone."""
-    return NO_ZONE if zone is None else str(pa.timestamp("s", tz=zone).tz)
+    if zone is None or isinstance(zone, str):
+        return zone or NO_ZONE
+    offset = zone.utcoffset(None)  # None unless the offset is fixed
+    if offset is not None and not hasattr(zone, "key"):
+        zone = timezone(offset)  # a fixed offset's own name may be that of a zone with summer time
+    try:
+        return str(pa.timestamp("s", tz=zone).tz)
+    except (AttributeError, ValueError, TypeError):
+        raise NnstdError(f'the zone {zone!r} has no name. Use tz_convert with one like "Europe/Oslo".') from None
 
 
 def wall_clock(seconds: Floats, zone: str) -> Floats:

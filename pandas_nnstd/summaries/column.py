@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.reading.clues import Clue, Clues, Reading, Sign, merge_clues, rows_with
 from pandas_nnstd.reading.columns import CATEGORICAL, DATETIME, NUMERIC, UNDECIDED, Column
+from pandas_nnstd.reading.dtypes import is_duration
 from pandas_nnstd.summaries.counts import LabelCounts
 from pandas_nnstd.summaries.values import NO_VALUES, Needs, ValueSummary, summarize_times, summarize_values
 
@@ -53,16 +55,27 @@ class ColumnSummary(NamedTuple):
         words = self.present - rows_with(markers, Sign.MARKER)
         return Evidence(NO_VALUES, NO_VALUES, {**markers, Sign.WORD: Clue(words, ())} if words else markers)
 
+    def _beside(self, other: "ColumnSummary", kind: str) -> Evidence:
+        """Fractions beside text came from a reader that took the point for decimals, so they count as proof of it."""
+        evidence = self.evidence(kind)
+        moments = evidence.usual.moments
+        if kind == self.kind == NUMERIC != other.kind and moments.step < 1:
+            clue = Clue(moments.rows, (f"{moments.low:g}", "... in a chunk that came as floats"))
+            return evidence._replace(clues={Sign.USUAL_ONLY: clue, Sign.NOT_DIGITS: clue})
+        return evidence
+
     def merge(self, other: "ColumnSummary") -> "ColumnSummary":
         if not (self.present and other.present):  # an empty piece's dtype says nothing
             return other if other.present else self
         kind, dtype = self.kind, self.dtype
         if kind != other.kind:
             kind, dtype = UNDECIDED, "object"
-        elif dtype != other.dtype:
+        elif is_duration(dtype) != is_duration(other.dtype):
+            raise NnstdError("some chunks hold durations and others plain numbers. Give all chunks one dtype.")
+        elif dtype != other.dtype and not is_duration(dtype):
             dtype = {NUMERIC: "float64", DATETIME: "datetime64[us]"}.get(kind, "object")
         numbers, dates = (
-            self.evidence(each).merge(other.evidence(each)) if kind in (each, UNDECIDED) or read else None
+            self._beside(other, each).merge(other._beside(self, each)) if kind in (each, UNDECIDED) or read else None
             for each, read in ((NUMERIC, self.numbers or other.numbers), (DATETIME, self.dates or other.dates))
         )
         labels = self.labels or other.labels
@@ -90,8 +103,8 @@ def summarize_column(column: Column, request: Request, count_labels: bool) -> Co
             dates = _evidence(DATETIME, column.times(request.dayfirst), request)
     read = numbers or dates
     if read is not None and not count_labels and (direct or column.direct(kind, request.decimal)):
-        moments = read.usual.moments
-        return ColumnSummary(column.kind, column.dtype, moments.rows + moments.infinite, numbers, dates)
+        present = read.usual.moments.rows + read.usual.moments.infinite + rows_with(read.clues, Sign.MARKER)
+        return ColumnSummary(column.kind, column.dtype, present, numbers, dates)
     labels = column.labels()
     counts = LabelCounts(labels.text, labels.counts, labels.literal, column.declared)
     # A column of values needs no labels, and a million of them would weigh on every merge.

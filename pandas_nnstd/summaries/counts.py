@@ -32,6 +32,8 @@ class LabelCounts(NamedTuple):
 
     def merge(self, other: "LabelCounts", keep_order: bool) -> "LabelCounts":
         """`keep_order` says that the labels stay declared even if the pieces declare different ones."""
+        if keep_order and len(other.text) > len(self.text):
+            return other.merge(self, keep_order)  # the fuller list knows more of the order
         codes, text = encode_distinct(pa.concat_arrays([self.text, other.text]))
         counts = np.bincount(codes, np.concatenate([self.counts, other.counts]), len(text)).astype(np.int64)
         literal = np.zeros(len(text), bool)

@@ -15,24 +15,21 @@ _EPSILON = {2: 2.0**-10, 4: 2.0**-23, 8: 2.0**-52}  # by the bytes in a float
 
 
 def nearest_step(values: Floats, step: float) -> Floats:
+    if step == 1:
+        return np.rint(values)
     # 7 / 100 is the float that "0.07" reads as; 7 * 0.01 is not.
-    return np.rint(values / step) * step if step >= 1 else np.rint(values * round(1 / step)) / round(1 / step)
+    there, back, factor = (np.divide, np.multiply, step) if step > 1 else (np.multiply, np.divide, round(1 / step))
+    steps: Floats = there(values, factor)
+    back(np.rint(steps, out=steps), factor, out=steps)
+    return steps
 
 
 def _off_step(values: Floats, steps: Floats | float, epsilon: float) -> Array:
-    """False for NaN, and for a value that arithmetic left a hair beside a step."""
-    scaled = values if isinstance(steps, float) and steps == 1 else values / steps
-    off = np.rint(scaled)
-    off -= scaled
-    np.abs(off, out=off)
-    if scaled is values:
-        inexact: Array = off > 0
-        if not inexact.any():  # whole numbers, which are common enough to be spared the rest
-            return inexact
-        scaled = scaled.copy()
-    np.abs(scaled, out=scaled)
-    scaled *= 2 * epsilon
-    return off > scaled
+    """Whether any value along the last axis is off its step, by more than the hair that arithmetic leaves."""
+    off = nearest_step(values, steps) if isinstance(steps, float) else np.rint(values / steps) * steps
+    off -= values
+    inexact = np.fmax.reduce(np.abs(off, out=off), axis=-1) > 0
+    return np.asarray((off > np.abs(values) * (2 * epsilon)).any(axis=-1) if inexact.any() else inexact)
 
 
 def shared_steps(block: Floats, steps: tuple[float, ...], source: np.dtype[Any]) -> list[float]:
@@ -42,13 +39,13 @@ def shared_steps(block: Floats, steps: tuple[float, ...], source: np.dtype[Any])
     steps = steps[: steps.index(1) + 1] if whole else steps
     found = np.full(len(block), 1.0 if whole else NO_STEP)
     probe = block[:, :_PROBE]
-    rows = np.flatnonzero(~_off_step(probe, steps[-1 - whole], epsilon).any(axis=1))
+    rows = np.flatnonzero(~_off_step(probe, steps[-1 - whole], epsilon))
     if len(rows):
-        trying = _off_step(probe[rows, None], np.array(steps)[:, None], epsilon).any(axis=2).argmin(axis=1)
+        trying = _off_step(probe[rows, None], np.array(steps)[:, None], epsilon).argmin(axis=1)
         while (at := trying.min()) < len(steps) - whole:
             tried = np.flatnonzero(trying == at)
             values = block if len(tried) == len(block) else block[rows[tried]]
-            failed = _off_step(values, steps[at], epsilon).any(axis=1)
+            failed = _off_step(values, steps[at], epsilon)
             found[rows[tried[~failed]]] = steps[at]
             trying[tried] = np.where(failed, at + 1, len(steps))
     return list(found.tolist())

@@ -21,7 +21,12 @@ class TableSummary(NamedTuple):
     semicolons: bool = False
 
     def merge(self, later: "TableSummary") -> "TableSummary":
-        columns = {name: column.merge(later.columns[name]) for name, column in self.columns.items()}
+        columns = {}
+        for name, column in self.columns.items():
+            try:
+                columns[name] = column.merge(later.columns[name])
+            except NnstdError as error:
+                raise in_column(name, error) from None
         return TableSummary(self.rows + later.rows, columns, self.semicolons or later.semicolons)
 
 
