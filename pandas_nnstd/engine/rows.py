@@ -19,6 +19,7 @@ from pandas_nnstd.errors import NnstdError, Notices, in_column
 from pandas_nnstd.fields.base import TARGET, Field, Layout
 from pandas_nnstd.fields.numeric import NumberField
 from pandas_nnstd.reading.dispatch import read_value
+from pandas_nnstd.reading.matching import PLAIN_NUMBER
 from pandas_nnstd.reading.table import Names
 
 Cell: TypeAlias = Callable[[Any, Notices], bytes]
@@ -69,6 +70,8 @@ def _number(field: NumberField, dtype: np.dtype[Any]) -> Cell:
             return otherwise
 
     def cell(value: Any, notices: Notices) -> bytes:
+        if type(value) is str and field.decimal != "," and PLAIN_NUMBER.fullmatch(value.strip()):
+            value = float(value.strip())
         if type(value) in _PLAIN_NUMBERS and -bound < value < bound:
             return pack(*encode(float(value), params)) if alone else pack(*codes(float(value)))
         return otherwise(value, notices)

@@ -14,7 +14,7 @@ CSV_GAPS = frozenset(
     {"NA", "N/A", "n/a", "#NA", "#N/A", "#N/A N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "-NaN", "-nan"}
     | {"1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
 )
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0", re.ASCII)
 _POINT_IN_INTERVAL = re.compile(r"\.0(?=, |[)\]]$)")
 _BOOLS = {"true": Decimal(1), "false": Decimal(0)}
@@ -29,7 +29,7 @@ def fold(text: str, case_matters: bool = False) -> str:
 
 
 def number_in(text: str) -> Decimal | None:
-    return Decimal(text) if _NUMBER.fullmatch(text) else None
+    return Decimal(text) if PLAIN_NUMBER.fullmatch(text) else None
 
 
 def _value_of(text: str) -> Decimal | None:

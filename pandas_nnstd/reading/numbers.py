@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.reading.clues import Clue, Reading, Sign, read_both_ways
 from pandas_nnstd.reading.labels import Labels, as_mask, matches, row_by_row, text_buffers, text_bytes
+from pandas_nnstd.reading.matching import PLAIN_NUMBER
 from pandas_nnstd.reading.shapes import shapes_of
 
 _SYMBOLS = ("$", "€", "£", "¥", "₹", "₩", "₽", "%", "USD", "EUR", "GBP", "CHF")
@@ -35,7 +36,6 @@ def _pattern(point: str, group: str) -> str:
 
 _GROUP_FOR = {".": ",", ",": "."}
 _PATTERNS = {point: _pattern(point, group) for point, group in _GROUP_FOR.items()}
-_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _SIGN_PATTERNS = {
     Sign.NOT_DIGITS: r"[^-\d]",
@@ -49,7 +49,7 @@ _PROBE, _VARIETY_PROBE = 16, 2000
 def parse_plain(cells: pa.Array, decimal: str | None) -> Reading | None:
     """Numbers that need no convention, cast by Arrow without a look at the labels. None if there are others."""
     probe = [cell for cell in cells[:_PROBE].to_pylist() if cell is not None]
-    if not probe or not all(map(_PLAIN.fullmatch, probe)):
+    if not probe or not all(map(PLAIN_NUMBER.fullmatch, probe)):
         return None
     try:
         values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)

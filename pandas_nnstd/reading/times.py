@@ -1,6 +1,6 @@
 """Instants as float64 seconds since 1970 UTC, and the clock and calendar that they show in a zone."""
 
-from datetime import timezone
+from datetime import timezone, tzinfo
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ def zone_name(zone: Any) -> str:
     """An IANA name or an offset such as "+01:00", whichever library made the zone."""
     if zone is None or isinstance(zone, str):
         return zone or NO_ZONE
-    offset = zone.utcoffset(None)  # None unless the offset is fixed
+    offset = zone.utcoffset(None) if isinstance(zone, tzinfo) else None  # None unless the offset is fixed
     if offset is not None and not hasattr(zone, "key"):
         zone = timezone(offset)  # a fixed offset's own name may be that of a zone with summer time
     try:
