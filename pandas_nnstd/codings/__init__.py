@@ -8,15 +8,19 @@ MinMax(low=-1, high=1)
 from pandas_nnstd.codings.base import CategoricalCoding, Coding, NumericCoding
 from pandas_nnstd.codings.calendar import Calendar
 from pandas_nnstd.codings.levels import Binary, Dummy, Effects, Index, Sigmoid
+from pandas_nnstd.codings.ramps import Asinh, Ramps
 from pandas_nnstd.codings.ranks import Ple, Quantile, Robust
 from pandas_nnstd.codings.scaling import Flag, Log, MinMax, Raw, Z
 
 REGISTRY: dict[str, type[Coding]] = {
     coding.name: coding
-    for coding in (Z, MinMax, Log, Raw, Flag, Robust, Quantile, Ple, Binary, Effects, Dummy, Sigmoid, Index, Calendar)
-}
+    for coding in (
+        Z, MinMax, Log, Raw, Flag, Robust, Quantile, Ple, Asinh, Ramps,
+        Binary, Effects, Dummy, Sigmoid, Index, Calendar,
+    )
+}  # fmt: skip
 
 __all__ = [
-    "REGISTRY", "Binary", "Calendar", "CategoricalCoding", "Coding", "Dummy", "Effects", "Flag", "Index", "Log",
-    "MinMax", "NumericCoding", "Ple", "Quantile", "Raw", "Robust", "Sigmoid", "Z",
+    "REGISTRY", "Asinh", "Binary", "Calendar", "CategoricalCoding", "Coding", "Dummy", "Effects", "Flag", "Index",
+    "Log", "MinMax", "NumericCoding", "Ple", "Quantile", "Ramps", "Raw", "Robust", "Sigmoid", "Z",
 ]  # fmt: skip

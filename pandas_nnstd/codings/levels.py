@@ -7,6 +7,7 @@ import numpy as np
 
 from pandas_nnstd.arrays import Array, code_dtype
 from pandas_nnstd.codings.base import MISSING, CategoricalCoding, require_count
+from pandas_nnstd.codings.gains import checked_gain
 
 
 def _one_hot(codes: Array, start: int, stop: int) -> Array:
@@ -59,16 +60,24 @@ class Binary(Effects):
 
 @dataclass(frozen=True)
 class Dummy(CategoricalCoding):
-    """A 1 in the level's own output."""
+    """A 1, or `gain`, in the level's own output. A target takes no gain."""
 
     name = "dummy"
     reverses_appearance = True
+    gain: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gain", checked_gain(self.gain))
+        if self.gain != 1:
+            object.__setattr__(self, "roles", ("feature",))
 
     def suffixes(self, levels: Sequence[str]) -> list[str]:
         return list(levels)
 
     def encode(self, codes: Array, out: Array) -> None:
         out[...] = _one_hot(codes, 0, len(out))
+        if self.gain != 1:
+            out *= self.gain
 
     def decode(self, outputs: Array, levels: int) -> Array:
         return highest(outputs)[0]

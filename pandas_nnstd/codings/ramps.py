@@ -1,0 +1,121 @@
+"""The numeric codings of the tuned preset: ramps to learn from, and one column that keeps the whole value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from pandas_nnstd.arrays import Floats
+from pandas_nnstd.codings.base import Params, require_count
+from pandas_nnstd.codings.gains import checked_gain
+from pandas_nnstd.codings.ranks import RankCoding
+from pandas_nnstd.summaries.values import ValueSummary
+
+_BULK = [0.01, 0.5, 0.99]  # the shares at which the bulk of a column starts, halves and ends
+_MOST_BINS = 24
+_EVEN_WIDTHS = 0.4  # 0 would give bins of equal counts, and 1 bins of equal widths
+_FULL = 1 - 1e-6  # a ramp this high has ended, but for float32's rounding
+
+
+@dataclass(frozen=True)
+class Asinh(RankCoding):
+    """gain * asinh((v - median) / scale): a z-score near the middle, and a logarithm far from it.
+
+    The scale is the standard deviation with the outer 1% at each end clipped. Far values keep their inverse.
+    """
+
+    name = "asinh"
+    gain: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gain", checked_gain(self.gain))
+
+    def fit(self, summary: ValueSummary) -> Params:
+        low, median, high = summary.sketch.quantiles(_BULK).tolist()
+        scale = summary.moments.std
+        if 0 < (span := high - low) < np.inf:
+            scale = span * float(((summary.sketch.values.clip(low, high) - low) / span).std())  # no square overflows
+        return {"median": median, "scale": scale or 1.0, "gain": self.gain}
+
+    def encode(self, values: Any, params: Params) -> Sequence[Any]:
+        return (np.arcsinh((values - params["median"]) / params["scale"]) * params["gain"],)
+
+    def decode(self, outputs: Floats, params: Params) -> Floats:
+        return np.asarray(np.sinh(outputs[0] / params["gain"]) * params["scale"] + params["median"])
+
+
+@dataclass(frozen=True)
+class Ramps(RankCoding):
+    """Like `ple`, but each output has mean 0, and the bins lie between equal counts and equal widths.
+
+    `bins` defaults to the root of the rows, up to 24. A column with at most twice as many distinct values has an
+    edge at each. A ramp rises by `gain` over the sixth root of their number.
+    """
+
+    name = "ramps"
+    bins: int | None = None
+    gain: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.bins is not None:
+            require_count("bins", self.bins, 1)
+        object.__setattr__(self, "gain", checked_gain(self.gain))
+
+    def fit(self, summary: ValueSummary) -> Params:
+        values = summary.sketch.values.copy()
+        values[0], values[-1] = summary.moments.low, summary.moments.high
+        with np.errstate(all="ignore"):  # a span that float64 cannot hold is refused when the spec is written
+            low, median, high = summary.sketch.quantiles(_BULK).tolist()
+            edges = _edges(values, self.bins or min(_MOST_BINS, round(sqrt(summary.moments.rows))), low, high)
+            centres = edges[:-1] + np.diff(edges) * _mean_heights(values, edges)
+        return {"median": median, "edges": edges, "centres": centres, "gain": self.gain / len(centres) ** (1 / 6)}
+
+    def suffixes(self, params: Params) -> list[str]:
+        return [f"ramp{number}" for number in range(1, len(params["edges"]))]
+
+    def encode(self, values: Any, params: Params) -> Sequence[Any]:
+        edges, centres = params["edges"], params["centres"]
+        if isinstance(values, np.ndarray):
+            edges, centres = edges[:, None], centres[:, None]
+        ramps = np.maximum(values, edges[:-1])
+        np.minimum(ramps, edges[1:], out=ramps)
+        ramps -= centres
+        ramps /= (edges[1:] - edges[:-1]) / params["gain"]
+        return ramps  # type: ignore[no-any-return]
+
+    def decode(self, outputs: Floats, params: Params) -> Floats:
+        starts, widths = params["edges"][:-1, None], np.diff(params["edges"])[:, None]
+        climbed = outputs / params["gain"] * widths + (params["centres"][:, None] - starts)
+        # Only the first unfinished ramp is read: a sum over all would gather the rounding errors of all.
+        rising = (climbed[:-1] >= _FULL * widths[:-1]).sum(axis=0)
+        return np.asarray(starts[rising, 0] + climbed[rising, np.arange(len(rising))].clip(0, widths[rising, 0]))
+
+
+def _edges(values: Floats, bins: int, low: float, high: float) -> Floats:
+    """Ascending edges, picked from the sorted `values`, whose bulk runs from `low` to `high`."""
+    # Values that differ by rounding alone are one value. A ramp between them would magnify that rounding.
+    least_gap = 1e-14 * np.maximum(high - low, np.abs(values[1:]))
+    firsts = np.flatnonzero(np.r_[True, np.diff(values) > least_gap])
+    distinct = values[firsts]
+    if len(distinct) == 1:
+        return np.array([values[0], max(values[-1], values[0] + max(1.0, abs(values[0]) * 1e-9))])
+    distinct[-1] = values[-1]
+    if len(distinct) <= 2 * bins:
+        return distinct
+    ranks = firsts + np.r_[firsts[1:], len(values)]
+    places = (ranks - ranks[0]) / (ranks[-1] - ranks[0])
+    if low < high:
+        places += _EVEN_WIDTHS * ((distinct.clip(low, high) - low) / (high - low) - places)
+    nearest = np.interp(np.linspace(0, 1, bins + 1), places, np.arange(len(places))).round()
+    return np.asarray(distinct[np.unique(nearest.astype(np.intp))])
+
+
+def _mean_heights(values: Floats, edges: Floats) -> Floats:
+    """For each bin, the mean over the sorted `values` of a ramp from 0 to 1 across it."""
+    count = len(edges) - 1
+    homes = edges[1:-1].searchsorted(values, "right")
+    inside = np.bincount(homes, (values - edges[homes]) / np.diff(edges)[homes], count)
+    above = len(values) - np.bincount(homes, minlength=count).cumsum()
+    return np.asarray((inside + above) / len(values))
