@@ -12,7 +12,6 @@ from pandas_nnstd.codings import Index
 from pandas_nnstd.engine.predictions import decode_outputs
 from pandas_nnstd.engine.rows import RowEncoder
 from pandas_nnstd.errors import NnstdError, Notices
-from pandas_nnstd.explore import display
 from pandas_nnstd.fields import document
 from pandas_nnstd.fields.base import Layout, output_names
 from pandas_nnstd.fields.categorical import LabelField
@@ -64,10 +63,14 @@ class Spec:
         return Spec.from_json, (self._json,)
 
     def __repr__(self) -> str:
-        return display.as_text(self._layout)
+        from pandas_nnstd.explore.display import as_text
+
+        return as_text(self._layout)
 
     def _repr_html_(self) -> str:
-        return display.as_html(self._layout)
+        from pandas_nnstd.explore.display import as_html
+
+        return as_html(self._layout)
 
     @property
     def feature_names(self) -> list[str]:

@@ -85,7 +85,7 @@ def test_mixed_columns_and_three_classes_match_the_loop(options):
         assert_matches_the_loop(result, "raw", raw.nnstd.xy()[0], 2 * targets - 1)
 
 
-@pytest.mark.parametrize("rows", [3, 60, 50_000])
+@pytest.mark.parametrize("rows", [3, 60, 5000])
 def test_a_singular_table_with_a_numeric_target_matches_the_loop(rows):
     a, b, noise = np.random.default_rng(0).normal(2, 1, (3, rows))
     frame = pd.DataFrame({"a": a, "b": b, "sum": a + b, "fixed": 3.0, "flag": 1 * (a > 2), "y": 50 * a + noise})
@@ -95,13 +95,14 @@ def test_a_singular_table_with_a_numeric_target_matches_the_loop(rows):
 
 
 @pytest.mark.parametrize(("offset", "spread"), [(5e4, 2e4), (1.7e9, 1e7), (1.7e9, 100), (1.7e18, 1e16)])
-def test_huge_condition_numbers_agree_with_exact_arithmetic(offset, spread):
-    small, large, noise = np.random.default_rng(1).normal(size=(3, 40))
+@pytest.mark.parametrize("rows", [40, 1000])
+def test_huge_condition_numbers_agree_with_exact_arithmetic(rows, offset, spread):
+    small, large, noise = np.random.default_rng(1).normal(size=(3, rows))
     frame = pd.DataFrame({"small": small / 100, "large": offset + spread * large, "y": small + large + noise})
     best = frame.nnstd.convergence("y").summary.loc["raw"]
     with localcontext(prec=200):
         exact = np.vectorize(Decimal)(frame.to_numpy())
-        inputs, target = np.column_stack([[Decimal(1)] * 40, exact[:, :2]]), exact[:, 2]
+        inputs, target = np.column_stack([[Decimal(1)] * rows, exact[:, :2]]), exact[:, 2]
         gram = inputs.T @ inputs
         cofactors = np.array([np.cross(gram[1], gram[2]), np.cross(gram[2], gram[0]), np.cross(gram[0], gram[1])])
         inverse = cofactors / (gram[0] @ cofactors[0])
@@ -116,6 +117,16 @@ def test_huge_condition_numbers_agree_with_exact_arithmetic(offset, spread):
         assert gap_left(best["best_epochs"] * 1.001) < 0.01 < gap_left(best["best_epochs"] * 0.999)
     condition = np.linalg.norm(gram.astype(float), 2) * np.linalg.norm(inverse.astype(float), 2)
     assert best["condition_number"] == pytest.approx(condition, rel=1e-4)
+
+
+def test_rows_in_several_blocks_give_the_least_squares_fit():
+    rng, rows = np.random.default_rng(2), 700_000
+    start, wait, noise = 1.7e9 + 1e7 * rng.random(rows), rng.integers(0, 5, rows), rng.normal(size=rows)
+    frame = pd.DataFrame({"start": start, "end": start + wait, "late": np.arange(rows) > rows - 9, "y": wait + noise})
+    result = frame.nnstd.convergence("y", codings={"late": "dummy"})
+    least = loop(np.column_stack([(start - 1.7e9) / 1e7, wait, frame["late"]]), wait + noise, 0, 0)[1]
+    assert [model.least_cost for model in result._models.values()] == pytest.approx([least] * 2, rel=1e-6)
+    assert result.summary["condition_number"].tolist() == [np.inf, np.inf]
 
 
 def test_unused_classes_and_unlabelled_rows_take_no_part(iris):

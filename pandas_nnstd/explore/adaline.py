@@ -16,14 +16,44 @@ _COLLINEAR = 1e-11  # a singular value this far below the largest, with all colu
 _BLURRED = 1e-7  # singular values this far below the largest have lost half their digits
 _LOG_RANGE = 700.0  # about that of float64
 _EXACT_EPOCHS = 1e12
+_TALL = 50  # rows per column
 
 
 def triangle(blocks: Iterable[Floats]) -> Floats:
-    """R of the QR decomposition of the stacked blocks. The Gram matrix itself would square the rounding error."""
+    """R of the QR decomposition of the stacked blocks. Their Gram matrix alone would square the rounding error."""
     folded: Any = None
     for block in blocks:
+        block = _shrink(block) if len(block) > _TALL * block.shape[1] else block
         folded = np.linalg.qr(block if folded is None else np.vstack([folded, block]), mode="r")
     return np.asarray(folded)
+
+
+def _shrink(block: Floats) -> Floats:
+    """A square matrix with a tall block's Gram matrix. It takes three matrix products, where QR takes two a column.
+
+    The first Gram matrix serves only to turn the columns apart, so that the second loses no small direction.
+    """
+    lengths, _, turn = _correlations(block)
+    turned_lengths, values, vectors = _correlations(block @ (turn / np.where(lengths > 0, lengths, 1)[:, None]))
+    return np.asarray((np.sqrt(values.clip(0))[:, None] * vectors.T * turned_lengths) @ turn.T * lengths)
+
+
+def _correlations(block: Floats) -> tuple[Floats, Floats, Floats]:
+    """The columns' lengths, and the eigenvalues and eigenvectors of their Gram matrix at length 1."""
+    gram = block.T @ block
+    lengths = np.sqrt(gram.diagonal())
+    divisors = np.where(lengths > 0, lengths, 1)
+    values, vectors = np.linalg.eigh(gram / divisors / divisors[:, None])
+    return lengths, values, vectors
+
+
+def _span(design: Floats) -> Floats:
+    """A basis of a triangle's columns. All are set to one length, so that a small unit is not taken for rounding."""
+    lengths = np.linalg.norm(design, axis=0)
+    scaled = design / np.where(lengths > 0, lengths, 1)
+    spread = np.linalg.svd(scaled, compute_uv=False)
+    rank = int(np.count_nonzero(spread > _COLLINEAR * spread[0]))
+    return np.eye(len(design), rank) if rank == len(spread) else np.linalg.svd(scaled).U[:, :rank]
 
 
 def _graded_svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
@@ -41,10 +71,7 @@ class Adaline:
 
     def __init__(self, folded: Floats, inputs: int) -> None:
         design, targets = folded[:, :inputs], folded[:, inputs:]
-        lengths = np.linalg.norm(design, axis=0)
-        # The rank is judged with all columns at one length, so that a small unit is not taken for no information.
-        basis, spread, _ = np.linalg.svd(design / np.where(lengths > 0, lengths, 1), full_matrices=False)
-        basis = basis[:, spread > _COLLINEAR * spread[0]]
+        basis = _span(design)
         left, self._singular, self._directions = _graded_svd(basis.T @ design)
         self._projections = left.T @ (basis.T @ targets)
         self._gaps = (self._projections**2).sum(axis=1) / 2  # what each direction adds to the cost at the start

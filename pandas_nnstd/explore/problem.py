@@ -21,7 +21,7 @@ from pandas_nnstd.reading.table import Table
 RAW, STANDARDIZED = "raw", "standardized"
 MOST_COLUMNS = 5000
 _LARGEST_VALUE = 1e100  # its square, summed over the rows, must fit in float64
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS = 1 << 21  # large, since on a busy machine the threads of BLAS wait for each other in every call
 _PLOTTED_ROWS = 1500
 
 ROWS_LEFT_OUT = Cause("Rows with no target were left out of the training", "Remove them first, as with dropna().")
