@@ -57,7 +57,8 @@ def test_decode_gives_the_source_back(name, nnstd_command):
     nnstd_command(f"encode train.csv -t species -o {name}")
     assert_frame_equal(parsed(nnstd_command(f"decode {name}")[0]), pd.read_csv(PENGUINS), check_exact=True)
     nnstd_command(f"decode {name} -o back.parquet")
-    assert_frame_equal(pd.read_parquet("back.parquet"), pd.read_csv(PENGUINS))
+    text = dict.fromkeys(["species", "island", "sex"], "string")  # the default dtype for text depends on pandas
+    assert_frame_equal(pd.read_parquet("back.parquet").astype(text), pd.read_csv(PENGUINS, dtype=text))
     assert pd.read_parquet("back.parquet").attrs == {}
 
 
@@ -66,6 +67,13 @@ def test_decode_of_predictions_with_escaped_headers(nnstd_command):
     nnstd_command("fit signs.csv --target =y -o spec.json")
     Path("scores.csv").write_text("'=y__-a,'=y__b\n0.9,0.1\n0.2,0.7\n")
     assert nnstd_command("decode scores.csv --spec spec.json")[0] == "'=y\n'-a\nb\n"
+
+
+def test_a_missing_value_in_a_sole_column_is_still_a_row(nnstd_command):
+    nnstd_command("fit train.csv -t body_mass_g -o spec.json")
+    Path("outputs.csv").write_text("body_mass_g\n3000\nNaN\n4000\n")
+    out, _ = nnstd_command("decode outputs.csv --spec spec.json")
+    assert list(parsed(out)["body_mass_g"].fillna(0)) == [3000, 0, 4000]
 
 
 def test_fit_prints_or_saves_the_spec(nnstd_command):
@@ -195,6 +203,16 @@ def test_a_terminal_gets_the_first_rows_and_a_progress_bar(nnstd_command, monkey
     out, err = nnstd_command("encode train.csv")
     assert (len(out.splitlines()), "first 10 rows" in out) == (13, True)
     assert "Fitting" in err
+
+
+@pytest.mark.parametrize("columns", [80, 100])
+def test_describe_fits_the_terminal_and_loses_nothing(columns, nnstd_command, monkeypatch):
+    piped, _ = nnstd_command("describe train.csv")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", str(columns))
+    shown, _ = nnstd_command("describe train.csv")
+    assert max(map(len, shown.splitlines())) <= columns
+    assert shown.split() == piped.split()
 
 
 def test_standard_input():

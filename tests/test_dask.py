@@ -41,6 +41,13 @@ def test_partitions_encode_like_the_whole(partitions, options, orders):
     assert computed.dtypes.equals(encoded.dtypes)
 
 
+def test_categories_that_differ_by_partition(orders):
+    frame = dd.from_pandas(orders, 12).astype({"code": "category"})
+    encoded = frame.nnstd.fit_transform(drop=["total", "items", "day"])
+    assert_frame_equal(encoded.compute(), orders[["code", "paid"]].nnstd.fit_transform())
+    assert list(encoded.nnstd.inverse_transform().compute()["code"]) == list(orders["code"])
+
+
 def test_empty_partitions(orders):
     frame = dd.from_pandas(orders, 12)
     late = frame[frame["code"] == "other"]

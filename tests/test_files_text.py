@@ -120,6 +120,7 @@ def test_saved_forms_give_the_same_cells(form, read):
             [["Peru", "1.5", "2"], ["Chad", "3", "4"]],
         ),
         ("0,1\n0.5,1.5\n2.5,3\n", ["0", "1"], [["0.5", "1.5"], ["2.5", "3"]]),
+        ("0,1,y\n0.5,1.5,1\n", ["0", "1", "y"], [["0.5", "1.5", "1"]]),
         ("#,name\n1,x\n2,y\n", ["#", "name"], [["1", "x"], ["2", "y"]]),
         ("PAR1,b\n1,2\n", ["PAR1", "b"], [["1", "2"]]),
         ("a,b\n", ["a", "b"], []),
@@ -145,6 +146,8 @@ def test_lookalikes_are_told_apart(content, names, rows, read):
         (BODY, "line 1 .* looks like data.*names="),
         (ARTICLE, "line 1 .* looks like data.*names="),
         ("2019,5\n2020,6\n2021,8\n", "looks like data"),
+        ("1.5,2,unknown,4\n2.5,3,4,5\n3.5,4,5,6\n", "looks like data"),
+        ("1,2,3,4,5\n1,2,1,4,1\n3,1,3,2,5\n", "looks like data"),
         ("0,1\n1,0\n1,1\n", "looks like data"),
         ("red,round\nblue,flat\nred,flat\nblue,round\n", "looks like data"),
         (f"{HEADER}\nyears,EUR,\n{BODY}", "line 2 .* units"),
@@ -225,7 +228,7 @@ def test_commas_in_a_semicolon_file_are_decimals(read):
 
 @pytest.mark.parametrize("odd_row", ["5000,x,\n", '5000, "x"\n', '5000,"x\n"\n', "\n , \n5000,x\n"])
 def test_an_oddity_far_down_loses_and_repeats_no_row(odd_row, read, small_chunks):
-    rows = [f"{number},x\n" + ",\n" * (number % 97 == 0) for number in range(9000)]
+    rows = [f"{number},x\n" + "\xa0,\n" * (number % 97 == 0) for number in range(9000)]
     rows[5000] = odd_row
     assert cells(read("n,label\n" + "".join(rows))) == [[str(number), "x"] for number in range(9000)]
 

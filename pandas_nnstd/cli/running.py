@@ -38,6 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"error: {error.filename}: {reason}." if error.filename else f"error: {reason}.")
     except MemoryError:
         say("error: Out of memory. Drop some columns, or lower max_levels.")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        say(f"error: Unexpected {error!r}. For a traceback to report, set PYTHONDEVMODE=1.")
     return FAILED
 
 

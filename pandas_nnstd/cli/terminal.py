@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from itertools import zip_longest
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ from pandas_nnstd.files.source import Source
 
 PREVIEW_ROWS = 10
 _PATIENCE_SECONDS = 1
-_GAP = "  "
+_GAP, _UNDER = "  ", "    "
 _NARROWEST = 30
 
 
@@ -43,19 +42,25 @@ def progress(source: Source, doing: str) -> Iterator[None]:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[str] = ()) -> None:
-    """Columns named in `right` align right. On a terminal, the last column wraps within itself."""
+    """Columns named in `right` align right. On a terminal, the last column wraps, or moves under its row."""
     lines = [list(map(printable, row)) for row in (header, *rows)]
     widths = [max(len(line[at]) for line in lines) for at in range(len(header) - 1)]
-    room = shutil.get_terminal_size().columns - sum(widths) - len(_GAP) * len(widths)
+    screen = shutil.get_terminal_size().columns
+    room = screen - sum(widths) - len(_GAP) * len(widths)
     for *cells, last in lines:
         padded = (
             cell.rjust(width) if name in right else cell.ljust(width)
             for cell, width, name in zip(cells, widths, header, strict=False)
         )
         start = _GAP.join([*padded, ""])
-        wraps = sys.stdout.isatty() and room >= _NARROWEST
-        for left, text in zip_longest([start], textwrap.wrap(last, room) if wraps else [last]):
-            print(f"{left or ' ' * len(start)}{text or ''}".rstrip())
+        if not sys.stdout.isatty() or len(last) <= max(room, len(header[-1])):
+            print(f"{start}{last}".rstrip())
+        elif room >= _NARROWEST:
+            print(textwrap.fill(last, screen, initial_indent=start, subsequent_indent=" " * len(start)))
+        else:
+            print(
+                start.rstrip(), textwrap.fill(last, screen, initial_indent=_UNDER, subsequent_indent=_UNDER), sep="\n"
+            )
 
 
 def print_first_rows(frame: pd.DataFrame) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise, takewhile, zip_longest
-from statistics import median_high
 from typing import NamedTuple
 
 from pandas_nnstd.errors import NnstdError
@@ -65,7 +64,8 @@ class Head:
     def _past_titles(self) -> int:
         """The position of the header, or of the first row where there is none."""
         records = self.records
-        usual = median_high(len(record.cells) for record in records[len(records) // 2 :])
+        later = sorted(len(record.cells) for record in records[len(records) // 2 :])
+        usual = later[len(later) // 2]
         body = max(record.width for record in records if len(record.cells) == usual)
 
         def is_short(record: Record) -> bool:
@@ -149,8 +149,9 @@ class Head:
         recurring = sum(cell in column(at) for at, cell in enumerate(first.cells) if at not in values)
         if not alike:
             return not over and recurring >= min(2, first.filled)
-        if len(alike) < len(over):
-            return len(over) - len(alike) < len(alike) and not _is_series(first, alike, column) and recurring > 0
+        # Words over some columns of values show a header, unless one stray word stands among the numbers.
+        if over.get(0) is Look.WORD or len(over) >= 2 * len(alike):
+            return False
         return not _is_series(first, alike, column)
 
 
@@ -166,9 +167,10 @@ def _is_series(first: Record, positions: list[int], column: Callable[[int], list
     steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
     if len(steps) != 1:
         return False
-    counts_columns = steps == {1} and cells[0] == "0" and len(cells) == first.filled
+    if len(cells) >= 5:
+        return not all(first.cells[at] in column(at) for at in positions)
     fractions = not all(cell.isdecimal() for at in positions for cell in column(at))
-    return len(cells) >= 5 or (counts_columns and fractions)
+    return steps == {1} and fractions and (cells[0] == "0" or (cells[0] == "1" and len(cells) > 2))
 
 
 def _is_comment(record: Record) -> bool:

@@ -109,18 +109,18 @@ class TextSource(Source):
         )
         size, kept = file.size(), set(self._kept)
         for table in gathered(reader, self.chunk_rows):
-            columns = [self._trimmed(column.combine_chunks()) for column in table.columns]
+            columns = list(map(self._trimmed, table.columns))
             if any(column.null_count < len(column) for at, column in enumerate(columns) if at not in kept):
                 raise _NeedsCare
             table = pa.Table.from_arrays([columns[at] for at in self._kept], schema=self.schema)
             if all(column.null_count for column in table.columns):
                 table = table.filter(reduce(pc.or_, (column.is_valid() for column in table.columns)))
-            yield table, os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
+            yield table, file.tell() / size
 
-    def _trimmed(self, cells: pa.Array) -> pa.Array:
-        data = cells.buffers()[2]
-        if data is None or np.frombuffer(data, np.uint8).min(initial=255) > ord('"'):
-            return cells  # no space, line break or quote
+    def _trimmed(self, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+        if all(map(_is_bare, column.chunks)):
+            return column
+        cells = column.combine_chunks()
         text = text_bytes(cells)
         if b'"' in text and matches(cells.drop_null(), r'^ +"').any():
             raise _NeedsCare  # Arrow takes a quote after padding for text
@@ -232,3 +232,9 @@ class TextSource(Source):
             if error.errno is not None:
                 raise
             raise self.fault(f"it cannot be unpacked ({error}). Copy or compress it again.") from None
+
+
+def _is_bare(cells: pa.Array) -> bool:
+    """Whether the cells are ASCII with no space, line break or quote. As signed bytes, those all sort lowest."""
+    data = cells.buffers()[2]
+    return data is None or bool(np.frombuffer(data, np.int8).min(initial=127) > ord('"'))

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_object_dtype
@@ -69,14 +70,15 @@ def write_file(
 def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO, sep: str = ",") -> None:
     from pyarrow import csv
 
-    def write(arrays: list[pa.Array]) -> None:
+    def write(arrays: list[pa.Array], quoting: str = "none") -> None:
+        if len(arrays) == 1 and arrays[0].null_count:  # a blank line would be no row to most readers
+            return write([arrays[0].cast(TEXT).fill_null("")], "needed")
         table = pa.table(arrays, names=[""] * len(arrays))
         text = pa.BufferOutputStream()
         try:  # Arrow quotes all text or none
-            csv.write_csv(table, text, csv.WriteOptions(include_header=False, delimiter=sep, quoting_style="none"))
+            csv.write_csv(table, text, csv.WriteOptions(include_header=False, delimiter=sep, quoting_style=quoting))
         except pa.ArrowInvalid:
-            text = pa.BufferOutputStream()
-            csv.write_csv(table, text, csv.WriteOptions(include_header=False, delimiter=sep))
+            return write(arrays, "needed")
         file.write(text.getvalue())
 
     levels = None
@@ -145,7 +147,10 @@ def _schema(
     stored = dict(zip(source.names, source.types, strict=True))
     # One chunk cannot show what a column of objects holds, but a parquet source has said so.
     known = [name for name, dtype in sample.dtypes.items() if is_object_dtype(dtype) and stored.get(name, TEXT) != TEXT]
-    inferred = pa.Schema.from_pandas(sample.assign(**dict.fromkeys(map(str, known))), preserve_index=bool(levels))
+    try:
+        inferred = pa.Schema.from_pandas(sample.assign(**dict.fromkeys(map(str, known))), preserve_index=bool(levels))
+    except pa.ArrowException as error:
+        raise NnstdError(f"A column does not fit one parquet type ({error.args[-1]}). Write CSV.") from None
 
     def settled(field: pa.Field) -> pa.Field:
         if pa.types.is_null(field.type):
@@ -178,7 +183,8 @@ def _parquet_cells(array: Any, field: pa.Field) -> pa.Array:
     try:
         if array.dtype == object and not pa.types.is_dictionary(field.type):
             return pa.array(array, field.type, from_pandas=True)
-        cells = pa.array(array, from_pandas=True)
+        whole = isinstance(array, np.ndarray) and array.dtype.kind == "f" and not np.isnan(array).any()
+        cells = pa.array(array, from_pandas=not whole)  # numpy looks for gaps faster than Arrow
         return cells if cells.type == field.type else cells.cast(field.type)
     except pa.ArrowException as error:
         raise NnstdError(f"Column {show(field.name)} does not fit one parquet type ({error}). Write CSV.") from None
