@@ -48,10 +48,11 @@ def test_the_text_is_an_aligned_table(people):
     ]
 
 
-@pytest.mark.parametrize("coding", ["effects", "dummy", "index"])
+@pytest.mark.parametrize("coding", ["effects", "dummy", "index", nnstd.codings.Dummy(gain=0.25)])
 def test_the_level_table_shows_what_transform_gives(people, coding):
-    encoded = people[["town"]].nnstd.fit_transform(categorical=coding)
-    shown = {row[0]: row[2:] for row in Page(encoded.nnstd.spec._repr_html_()).rows}
+    spec = people[["town"]].nnstd.fit(categorical=coding)
+    encoded = people.nnstd.transform(spec)
+    shown = {row[0]: row[2:] for row in Page(spec._repr_html_()).rows}
     for town, codes in zip(people["town"].fillna("(missing)"), encoded.to_numpy(), strict=True):
         assert list(map(float, shown[town])) == codes.tolist()
 

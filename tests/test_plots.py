@@ -44,6 +44,11 @@ def test_numbers_show_their_mean_and_std_before_and_after():
     assert titles(figure) == ["age\nmean 30, std 10", "age__z\nmean 0, std 1"]
 
 
+def test_the_output_that_holds_the_whole_value_is_drawn(penguins):
+    figure = penguins.nnstd.plot(penguins.nnstd.fit(numeric=[nnstd.codings.Ple(bins=4), "z"]), "body_mass_g")
+    assert titles(figure)[1] == "body_mass_g__z, 1 of 6 outputs\nmean 0, std 1"
+
+
 def test_new_rows_are_drawn_under_the_given_spec():
     spec = pd.DataFrame({"age": [20, 40], "pet": ["cat", "dog"]}).nnstd.fit()
     figure = pd.DataFrame({"age": [40, 60, None], "pet": ["cat", "yak", "yak"]}).nnstd.plot(spec)

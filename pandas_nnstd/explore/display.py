@@ -20,13 +20,13 @@ _STYLE = """<style>
 .nnstd{font-size:13px;line-height:1.4;overflow-x:auto}
 div.nnstd table{border-collapse:collapse;border:0;margin:0;table-layout:auto;color:inherit;font-size:inherit}
 div.nnstd table tbody tr:nth-child(n){background:none}
-div.nnstd table :is(th,td){text-align:left;vertical-align:top;padding:3px 14px 3px 0;border:0;max-width:none;
+div.nnstd table :is(th,td){text-align:left!important;vertical-align:top;padding:3px 14px 3px 0;border:0;max-width:none;
 white-space:normal;border-bottom:1px solid #8884}
 div.nnstd table.columns>tbody>tr>td:not(:last-child){white-space:nowrap}
 div.nnstd table thead th{border-bottom-color:#888}
 div.nnstd table.codes{margin:4px 0 6px 14px;font-variant-numeric:tabular-nums}
 div.nnstd table.codes :is(th,td){padding:1px 6px;white-space:nowrap}
-div.nnstd table.codes :is(th,td):not(:first-child){text-align:right}
+div.nnstd table.codes :is(th,td):not(:first-child){text-align:right!important}
 div.nnstd summary{cursor:pointer;display:list-item}
 div.nnstd p,div.nnstd>details{margin:6px 0}
 div.nnstd .quiet{opacity:.7}
@@ -56,7 +56,7 @@ def _outputs(column: Field | Aside, most: int) -> str:
     names = column.outputs
     if len(names) <= 1 or len("".join(names)) <= most:
         return ", ".join(shorten(name, most) for name in names)
-    return f"{shorten(names[0], most)} and {len(names) - 1:,} more"
+    return f"{shorten(names[0], most)} (+{len(names) - 1:,})"
 
 
 def _fitted(column: Field | Aside) -> str:
@@ -116,7 +116,7 @@ def _columns_table(columns: Sequence[Field | Aside]) -> str:
         fitted += "".join(f'<div class="advice">{escape(note)}</div>' for note in advice(column))
         role = f"<b>{TARGET}</b>" if column.role == TARGET else f'<span class="quiet">{column.role}</span>'
         name = f"<b>{escape(shorten(column.name, 32))}</b>"
-        rows.append((name, role, escape(_coding(column)), escape(_outputs(column, 28)), fitted))
+        rows.append((name, role, escape(_coding(column)), escape(_outputs(column, 26)), fitted))
     return _table(("column", "role", "coding", "outputs", "fitted values"), rows, "columns")
 
 
@@ -130,13 +130,13 @@ def _levels_table(field: LabelField) -> str:
     codes = np.array(list(shown))
     for code, name, outputs in zip(shown, tell_apart(shown.values(), 32), coded(field, codes).T, strict=True):
         count = f"{field.counts[code]:,}" if code in levels else f"{field.rare:,}" * (code == field.other_code)
-        cells = [f"{value:.0f}" for value in outputs] if is_narrow else [_in_short(outputs.tolist(), suffixes)]
+        cells = [f"{value:.5g}" for value in outputs] if is_narrow else [_in_short(outputs.tolist(), suffixes)]
         rows.append([escape(name), count, *cells])
     if more := len(field.levels) - len(levels):
         rows.insert(len(levels), [f"... {more:,} more", f"{sum(field.counts[_LEVELS:]):,}"])
-    return _table(["level", "rows", *(suffixes if is_narrow else ["outputs that are not 0"])], rows, "codes")
+    return _table(["level", "rows", *(suffixes if is_narrow else ["nonzero"])], rows, "codes")
 
 
 def _in_short(outputs: list[float], suffixes: list[str]) -> str:
-    marked = [f"{suffix} = {value:.0f}" for suffix, value in zip(suffixes, outputs, strict=True) if value]
+    marked = [f"{suffix} = {value:.5g}" for suffix, value in zip(suffixes, outputs, strict=True) if value]
     return ", ".join(marked) if len(marked) <= 2 else f"{marked[0]}, ..., {marked[-1]}"

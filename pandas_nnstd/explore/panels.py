@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pandas_nnstd.arrays import Array, Floats, tiles
+from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.codings import Flag, MinMax, Raw, Z
-from pandas_nnstd.codings.base import MISSING
+from pandas_nnstd.codings.base import MISSING, Fitted
 from pandas_nnstd.explore import canvas
 from pandas_nnstd.explore.rows import coded, level_codes, spread_sample
 from pandas_nnstd.explore.words import counted, figure
@@ -35,10 +35,22 @@ def _heading(field: Field, gaps: float) -> str:
     return f"{canvas.literal(field.name, 24)}{' (target)' * (field.role == TARGET)}{missing}"
 
 
+def whole_output(field: ValueField) -> tuple[str, Fitted] | None:
+    """The first output that holds the whole value, and its coding. Bins and cycles each hold a part."""
+    position = 0
+    for fitted in field.codings:
+        if (width := len(fitted.coding.suffixes(fitted.params))) == 1:
+            return field.outputs[position], fitted
+        position += width
+    return None
+
+
 def draw_values(before: "Axes", after: "Axes", field: ValueField, values: Floats) -> None:
     known = values[np.isfinite(values)]
     heading = _heading(field, 1 - len(known) / len(values))
-    name = canvas.literal(field.outputs[0], 28) + f", 1 of {len(field.outputs)} outputs" * (len(field.outputs) > 1)
+    whole, name = whole_output(field), f"{field.coding_name} coding"
+    if whole:
+        name = canvas.literal(whole[0], 28) + f", 1 of {len(field.outputs)} outputs" * (len(field.outputs) > 1)
     if not len(known):
         for axes, title in ((before, heading), (after, name)):
             canvas.style(axes, f"{title}\nno values")
@@ -51,19 +63,19 @@ def draw_values(before: "Axes", after: "Axes", field: ValueField, values: Floats
     )
     steps = round((high - low) / field.step) if is_stepped else 0
     summary = _histogram(before, known, canvas.BEFORE, steps)
-    if field.inverted_width == 1:
-        is_linear = type(field.codings[0].coding) in (Z, MinMax, Raw, Flag)
-        first = np.concatenate([coded(field, known[tile])[0] for tile in tiles(len(known))])
-        canvas.style(after, f"{name}\n{_histogram(after, first, canvas.AFTER, steps * is_linear)}")
+    if whole:
+        coding, params = whole[1]
+        steps *= type(coding) in (Z, MinMax, Raw, Flag)  # the others leave the steps uneven
+        canvas.style(after, f"{name}\n{_histogram(after, coding.encode(known, params)[0], canvas.AFTER, steps)}")
     else:  # no one output stands for the value, so show how each follows it
         line = np.linspace(low, high, 400)
         after.plot(line, coded(field, line)[: len(field.suffixes())].T, linewidth=1)
-        canvas.style(after, f"{field.coding_name} coding\n{counted(len(field.suffixes()), 'output')} against the value")
+        canvas.style(after, f"{name}\n{counted(len(field.suffixes()), 'output')} against the value")
     if isinstance(field, TimeField):
         days = (high - low) / DAY
         summary = f"over {figure(days)} days"
         dates = [str(end)[: 10 if days > 3 or field.step >= DAY else 19] for end in field.restore(ends)]
-        for axes in (before,) if field.inverted_width == 1 else (before, after):
+        for axes in (before,) if whole else (before, after):
             axes.set_xticks(ends, dates)
     canvas.style(before, f"{heading}\n{summary}")
 
@@ -120,17 +132,17 @@ def draw_labels(before: "Axes", after: "Axes", field: LabelField, codes: Array) 
     if len(outputs) > len(shown) + 1:  # leave out those of the levels that are not shown
         outputs = np.flatnonzero((matrix > 0).any(axis=0))
     matrix = matrix[:, outputs]
-    shades = np.zeros_like(matrix) if field.own_dtype else np.nan_to_num(matrix)
+    shades = np.zeros_like(matrix) if field.own_dtype else np.sign(np.nan_to_num(matrix))
     after.imshow(shades, cmap="RdBu", vmin=-1.4, vmax=1.4, aspect="auto")
     for (row, column), value in np.ndenumerate(matrix):
         colour = "white" if shades[row, column] else "#555555"
-        text = "NaN" if field.role == TARGET and list(shown)[row] < 0 else f"{value:.0f}"
+        text = "NaN" if field.role == TARGET and list(shown)[row] < 0 else f"{value:.5g}"
         after.text(column, row, text, ha="center", va="center_baseline", fontsize=7.5, color=colour).set_in_layout(
             False
         )
     suffixes = [*field.suffixes(), "missing"]
     ticks = canvas.literals((suffixes[at] for at in outputs), 14)
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 35 if len(ticks) < 9 else 55, "ha": "right", "rotation_mode": "anchor"}
     after.set_xticks(range(len(ticks)), ticks, **(slant if len(ticks) * max(map(len, ticks)) > 33 else {}))
     some = f"{len(outputs)} of " * (len(outputs) < len(field.outputs))
     canvas.style(after, f"{field.coding_name} coding\n{some}{counted(len(field.outputs), 'output')}")
@@ -143,17 +155,13 @@ def draw_labels(before: "Axes", after: "Axes", field: LabelField, codes: Array) 
 def draw_pair(before: "Axes", after: "Axes", pair: Sequence[NumberField], values: dict[Field, Array]) -> None:
     rows = np.flatnonzero(np.isfinite(values[pair[0]]) & np.isfinite(values[pair[1]]))
     rows = rows[spread_sample(len(rows), _POINTS)]
-    source = [values[field][rows] for field in pair]
+    source = [values[field][rows].astype(np.float64) for field in pair]
+    outputs = dict(filter(None, map(whole_output, pair)))
+    encoded = [coding.encode(each, params)[0] for each, (coding, params) in zip(source, outputs.values(), strict=True)]
     targets = [field for field in values if isinstance(field, LabelField) and field.role == TARGET]
     for axes, points, names, title, colour in (
         (before, source, [field.name for field in pair], "Raw", canvas.BEFORE),
-        (
-            after,
-            [each[0] for each in map(coded, pair, source)],
-            [f.outputs[0] for f in pair],
-            "Standardized",
-            canvas.AFTER,
-        ),
+        (after, encoded, list(outputs), "Standardized", canvas.AFTER),
     ):
         if targets and len(targets[0].levels) <= len(canvas.CLASS_COLOURS):
             classes = values[targets[0]][rows]

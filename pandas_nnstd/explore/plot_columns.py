@@ -43,7 +43,7 @@ def plot_columns(layout: Layout | None, table: Table, columns: Columns) -> "Figu
     values = {field: read_field(field, table, positions[field], notices)[0] for field in fields}
     notices.emit()
 
-    pair = [field for field in fields if isinstance(field, NumberField)]
+    pair = [field for field in fields if isinstance(field, NumberField) and panels.whole_output(field)]
     pair = pair if len(pair) == 2 else [field for field in pair if field.role == FEATURE]
     across = 1 if len(fields) <= _ONE_A_ROW else 2
     heights = [max(map(panels.height_of, fields[at : at + across])) for at in range(0, len(fields), across)]

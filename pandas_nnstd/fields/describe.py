@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_nnstd.codings import Raw, Z
+from pandas_nnstd.codings import Dummy, Raw, Z
 from pandas_nnstd.errors import show_some
 from pandas_nnstd.fields.base import TARGET, Aside, Field, Layout
 from pandas_nnstd.fields.categorical import LabelField
@@ -43,6 +43,8 @@ def details(column: Field | Aside) -> Iterator[str]:
         yield column.reason or "carried along as it is"
     elif isinstance(column, LabelField):
         yield f"{len(column.levels):,} level{'s' * (len(column.levels) != 1)}: {_first_levels(column)}"
+        if isinstance(column.coding, Dummy) and column.coding.gain != 1:
+            yield f"gain {column.coding.gain:.3g}"
         if column.pooled:
             yield f"{column.rare:,} rows pooled as rare"
         if column.case_matters:
@@ -77,8 +79,12 @@ def _number(value: float) -> str:
 def _parameters(field: ValueField) -> Iterator[str]:
     for coding, params in field.codings:
         for key, value in params.items():
-            word = "std" if key == "scale" and isinstance(coding, Z) else key
-            yield f"{len(value)} {word}" if isinstance(value, np.ndarray) else f"{word} {_number(value)}"
+            if key == "gain":
+                yield from [f"{coding.name} gain {value:.3g}"] * (value != 1)
+            elif not isinstance(value, np.ndarray):
+                yield f"{'std' if key == 'scale' and isinstance(coding, Z) else key} {_number(value)}"
+            elif key != "centres":  # there is one between each two edges
+                yield f"{len(value)} {key}"
 
 
 def advice(column: Field | Aside) -> Iterator[str]:
@@ -88,6 +94,6 @@ def advice(column: Field | Aside) -> Iterator[str]:
     coding, params = column.codings[0]
     reach = max(abs(coding.encode(end, params)[0]) for end in (column.profile.low, column.profile.high))
     if type(coding) is Z and column.role != TARGET and reach > _FAR_Z:
-        yield f'z-scores reach {reach:.3g}: preset="tuned" bounds them'
+        yield f'z-scores reach {reach:.3g}: preset="tuned" tames them'
     if type(coding) is Raw and column.role == TARGET and reach > _LARGE_TARGET:
         yield 'a large unscaled target trains slowly: preset="tuned" scales it'
