@@ -68,6 +68,8 @@ class NnstdAccessor:
     def transform(self, spec: Spec, unknown: str = "warn") -> pd.DataFrame:
         """Encode new rows. `unknown` ("warn", "ignore" or "error") is for labels and gaps that the fit never met."""
         notices = Notices(unknown)
+        if specs.attached(self._frame) == spec:
+            refuse_encoded(self._frame)
         encoded = encode_table(layout_of(spec), Table(self._frame), notices)
         notices.emit()
         return specs.attach(encoded, spec)

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
 import pandas as pd
 
 from pandas_nnstd.arrays import Array
@@ -91,7 +92,7 @@ class Spec:
                 f"classes needs one categorical target, and the spec has {len(found)}. "
                 'For class numbers, fit with codings={target: "index"} or "dummy".'
             )
-        return list(found[0].levels)
+        return list(found[0].restore(np.arange(len(found[0].levels))).tolist())
 
     @property
     def embedding_sizes(self) -> dict[str, int]:

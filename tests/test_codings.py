@@ -149,3 +149,8 @@ def test_a_coding_that_does_not_fit(values, options, message):
 def test_bad_settings(coding, settings):
     with pytest.raises(nnstd.NnstdError):
         coding(**settings)
+
+
+def test_a_categorical_coding_keeps_its_settings_in_the_json():
+    spec = one(list("abc")).nnstd.fit(categorical=codings.Dummy(gain=0.5))
+    assert nnstd.Spec.from_json(spec.to_json().encode()).transform_row(["b"]).tolist() == [0, 0.5, 0]

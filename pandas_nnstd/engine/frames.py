@@ -28,19 +28,19 @@ def locate(layout: Layout, names: Names) -> list[tuple[Field | Aside, int]]:
     return [(column, position) for column, position in found if position is not None and column.role != LEFT_OUT]
 
 
+def read_field(field: Field, table: Table, position: int, notices: Notices) -> tuple[Array, bool]:
+    column = table.column(position)
+    try:
+        return field.read(column, notices, table.semicolons)
+    except NnstdError as error:
+        raise in_column(field.name, error) from None
+
+
 def encode_table(layout: Layout, table: Table, notices: Notices) -> pd.DataFrame:
     present = locate(layout, table)
     fields = [(column, position) for column, position in present if not isinstance(column, Aside)]
 
-    def read(job: tuple[Field, int]) -> tuple[Array, bool]:
-        field, position = job
-        column = table.column(position)
-        try:
-            return field.read(column, notices, table.semicolons)
-        except NnstdError as error:
-            raise in_column(field.name, error) from None
-
-    readings = run(read, fields, table.rows)
+    readings = run(lambda job: read_field(job[0], table, job[1], notices), fields, table.rows)
     notices.arrange([field.name for field, _ in fields])
     notices.raise_if_refused()
 

@@ -15,10 +15,9 @@ import pandas as pd
 
 from pandas_nnstd.arrays import Array, Floats, run, tiles
 from pandas_nnstd.codings.base import MISSING
-from pandas_nnstd.engine.frames import locate
+from pandas_nnstd.engine.frames import locate, read_field
 from pandas_nnstd.errors import NnstdError, Notices, show
 from pandas_nnstd.explore.evidence import shape_evidence, share_evidence, stability_index
-from pandas_nnstd.explore.rows import read_field
 from pandas_nnstd.fields.base import Field, Layout
 from pandas_nnstd.fields.categorical import LabelField
 from pandas_nnstd.fields.describe import column_index

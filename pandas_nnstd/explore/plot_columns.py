@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pandas_nnstd.engine.frames import locate
+from pandas_nnstd.engine.frames import locate, read_field
 from pandas_nnstd.engine.inverse import decode_table
 from pandas_nnstd.errors import NnstdError, Notices, show, suggestion
 from pandas_nnstd.explore import canvas, panels
-from pandas_nnstd.explore.rows import read_field
 from pandas_nnstd.explore.words import counted
 from pandas_nnstd.fields.base import FEATURE, TARGET, Aside, Field, Layout, output_names
 from pandas_nnstd.fields.categorical import LabelField

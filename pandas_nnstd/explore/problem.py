@@ -9,10 +9,10 @@ import numpy as np
 from pandas_nnstd.arrays import Array, Floats, tiles
 from pandas_nnstd.codings import Raw
 from pandas_nnstd.codings.base import Fitted
-from pandas_nnstd.engine.frames import locate
+from pandas_nnstd.engine.frames import locate, read_field
 from pandas_nnstd.errors import Cause, NnstdError, Notices, show, show_some
 from pandas_nnstd.explore.adaline import Adaline, triangle
-from pandas_nnstd.explore.rows import coded, read_field, spread_sample
+from pandas_nnstd.explore.rows import coded, spread_sample
 from pandas_nnstd.fields.base import Field, Layout
 from pandas_nnstd.fields.categorical import LabelField
 from pandas_nnstd.fields.numeric import NumberField

@@ -7,19 +7,9 @@ import numpy as np
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.codings.base import MISSING
 from pandas_nnstd.engine.frames import encode_tiles
-from pandas_nnstd.errors import NnstdError, Notices, in_column
 from pandas_nnstd.fields.base import Field
 from pandas_nnstd.fields.categorical import LabelField
 from pandas_nnstd.reading.matching import level_names
-from pandas_nnstd.reading.table import Table
-
-
-def read_field(field: Field, table: Table, position: int, notices: Notices) -> tuple[Array, bool]:
-    column = table.column(position)
-    try:
-        return field.read(column, notices, table.semicolons)
-    except NnstdError as error:
-        raise in_column(field.name, error) from None
 
 
 def coded(field: Field, values: Array) -> Floats:

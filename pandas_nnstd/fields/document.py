@@ -66,6 +66,8 @@ def _write(column: Field | Aside) -> dict[str, Any]:
     else:
         assert isinstance(column, LabelField)
         entry["coding"], entry["levels"], entry["counts"] = column.coding.name, column.levels, column.counts
+        if column.coding != type(column.coding)():
+            entry["settings"] = vars(column.coding)
     for member, (default, _) in _OPTIONAL[type(column)].items():
         if (value := getattr(column, member)) != default:
             entry[member] = value
@@ -152,7 +154,7 @@ def _read(entry: dict[str, Any]) -> Field | Aside:
 
 
 def _label_members(entry: dict[str, Any]) -> dict[str, Any]:
-    coding = REGISTRY[entry["coding"]]()
+    coding = REGISTRY[entry["coding"]](**entry.get("settings", {}))
     levels, counts = _list(entry, "levels", str, int, float, bool), _list(entry, "counts", int)
     _check(isinstance(coding, CategoricalCoding) and entry["role"] in coding.roles, f"{coding.name} does not fit")
     assert isinstance(coding, CategoricalCoding)
@@ -160,7 +162,7 @@ def _label_members(entry: dict[str, Any]) -> dict[str, Any]:
     _check(len(levels) <= (coding.level_range[1] or len(levels)), f"too many levels for {coding.name}")
     _check(levels or entry.get("pooled"), "a column has no levels")
     if isinstance(coding, Index) and entry["role"] == TARGET:
-        coding = ClassIndex()
+        coding = ClassIndex(coding.min_count)
     return {"coding": coding, "levels": levels, "counts": counts}
 
 
@@ -185,7 +187,7 @@ def _read_coding(entry: dict[str, Any]) -> Fitted:
             params[key] = array = np.array(_list(params, key, float, int), np.float64)
             _check(np.isfinite(array).all() and (np.diff(array) > 0).all(), f"{key!r} does not ascend")
         else:
-            _check(math.isfinite(value) and (key != "scale" or value > 0), f"{key!r} is out of range")
+            _check(math.isfinite(value) and (key not in ("scale", "gain") or value > 0), f"{key!r} is out of range")
     _check(isinstance(coding, NumericCoding), f"{coding.name} is not a numeric coding")
     assert isinstance(coding, NumericCoding)
     # Fails if a parameter is absent, or is a list where a number belongs.
