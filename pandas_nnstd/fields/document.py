@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Hashable
+from dataclasses import asdict
 from datetime import date, datetime
 from typing import Any
 
@@ -67,7 +68,7 @@ def _write(column: Field | Aside) -> dict[str, Any]:
         assert isinstance(column, LabelField)
         entry["coding"], entry["levels"], entry["counts"] = column.coding.name, column.levels, column.counts
         if column.coding != type(column.coding)():
-            entry["settings"] = vars(column.coding)
+            entry["settings"] = asdict(column.coding)  # type: ignore[call-overload]
     for member, (default, _) in _OPTIONAL[type(column)].items():
         if (value := getattr(column, member)) != default:
             entry[member] = value
