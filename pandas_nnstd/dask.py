@@ -69,7 +69,7 @@ class DaskAccessor:
         return NnstdAccessor(self._frame._meta).spec
 
     def attach(self, spec: Spec) -> dd.DataFrame:
-        """This frame with `spec` attached again, after a merge or `dd.read_parquet`."""
+        """This frame with `spec` attached again, after a merge or a CSV."""
         return self._mapped(_attach, spec, meta=NnstdAccessor(self._frame._meta).attach(spec))
 
     def inverse_transform(self) -> dd.DataFrame:

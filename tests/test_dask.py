@@ -81,10 +81,17 @@ def test_a_parquet_folder_has_the_spec_and_one_schema(orders, tmp_path):
         nnstd.Spec.load(tmp_path / "encoded") == pd.read_parquet(tmp_path / "encoded").nnstd.spec == encoded.nnstd.spec
     )
     expected = orders.nnstd.fit_transform(**options)
-    assert_frame_equal(nnstd.read(tmp_path / "encoded"), expected, check_dtype=False, check_names=False, atol=1e-5)
-    again = dd.read_parquet(tmp_path / "encoded").nnstd.attach(nnstd.Spec.load(tmp_path / "encoded"))
-    again.nnstd.inverse_transform().to_parquet(tmp_path / "decoded")
+    assert_frame_equal(nnstd.read(tmp_path / "encoded"), expected, check_dtype=False, atol=1e-5)
+    dd.read_parquet(tmp_path / "encoded").nnstd.inverse_transform().to_parquet(tmp_path / "decoded")
     assert_frame_equal(pd.read_parquet(tmp_path / "decoded"), orders, check_dtype=False, check_names=False)
+
+
+def test_attach_after_csv(orders, tmp_path):
+    encoded = dd.from_pandas(orders[["paid"]], 2).nnstd.fit_transform()
+    again = dd.read_csv(encoded.to_csv(tmp_path / "*.csv", index=False))
+    with pytest.raises(nnstd.NnstdError, match="attach"):
+        again.nnstd.inverse_transform()
+    assert again.nnstd.attach(encoded.nnstd.spec).compute().nnstd.spec == encoded.nnstd.spec
 
 
 def test_the_inverse_of_a_selection(orders):

@@ -121,6 +121,11 @@ def test_saved_forms_give_the_same_cells(form, read):
         ),
         ("0,1\n0.5,1.5\n2.5,3\n", ["0", "1"], [["0.5", "1.5"], ["2.5", "3"]]),
         ("0,1,y\n0.5,1.5,1\n", ["0", "1", "y"], [["0.5", "1.5", "1"]]),
+        ("Sales\nBy: us\nOn: Monday\nFor: you\n\na;b\n1;2\n", ["a", "b"], [["1", "2"]]),
+        ("unit price\n38 000\n12 500\n", ["unit price"], [["38 000"], ["12 500"]]),
+        ("a,b\nunknown,unknown\n1,2\n3,4\n", ["a", "b"], [["unknown", "unknown"], ["1", "2"], ["3", "4"]]),
+        ('Codes, 2024\n\na;b\n1;"x y\nx y\nx y\nx y\nx y"\n', ["a", "b"], [["1", "x y\nx y\nx y\nx y\nx y"]]),
+        ("drug outcome\n met failure\n", ["drug", "outcome"], [["met", "failure"]]),
         ("#,name\n1,x\n2,y\n", ["#", "name"], [["1", "x"], ["2", "y"]]),
         ("PAR1,b\n1,2\n", ["PAR1", "b"], [["1", "2"]]),
         ("a,b\n", ["a", "b"], []),
@@ -148,6 +153,9 @@ def test_lookalikes_are_told_apart(content, names, rows, read):
         ("2019,5\n2020,6\n2021,8\n", "looks like data"),
         ("1.5,2,unknown,4\n2.5,3,4,5\n3.5,4,5,6\n", "looks like data"),
         ("1,2,3,4,5\n1,2,1,4,1\n3,1,3,2,5\n", "looks like data"),
+        ("a,b\nkg,kg\n1,2\n3,4\n", "units"),
+        ("Weights\nmass\n1\n2\n", "second header"),
+        ("30  male  38,000.00  urban\n36  male  42,000.00  rural\n", "looks like data"),
         ("0,1\n1,0\n1,1\n", "looks like data"),
         ("red,round\nblue,flat\nred,flat\nblue,round\n", "looks like data"),
         (f"{HEADER}\nyears,EUR,\n{BODY}", "line 2 .* units"),
@@ -254,3 +262,17 @@ def test_what_pandas_writes_comes_back(seed, read):
     frame = pd.DataFrame(columns)[rng.permutation(list(columns))]
     found = read(frame.to_csv(index=False, sep=rng.choice(list(",;\t|"))))
     assert (list(found), cells(found)) == (list(frame), cells(frame))
+
+
+@pytest.mark.parametrize("options", [{}, {"names": ["a"]}, {"names": ["a", "b"]}, {"sep": " "}, {"sep": ","}])
+def test_scrambled_text_gives_a_table_or_a_message(options, read):
+    rng = np.random.default_rng(0)
+    pieces = ["a", "b c", "1", "2,5", *',,;\t \n\n\n\r"#-|\xa0\f', "  ", '""', "Total"]
+    for _ in range(100):
+        try:
+            frame = read("".join(rng.choice(pieces, rng.integers(1, 25))), **options)
+        except nnstd.NnstdError as error:
+            assert str(error).count(" ") > 6
+        else:
+            assert "" not in frame.dropna().to_numpy()
+            assert list(frame) == options.get("names", list(frame))

@@ -25,8 +25,8 @@ class Alignment(NamedTuple):
 
     def records(self, lines: Iterable[str], skipped: int = 0) -> Iterator[Record]:
         for number, line in enumerate(lines, skipped + 1):
-            if line := line.rstrip():
-                yield Record(number, number, self._cells(line))
+            if (line := line.rstrip()) and any(cells := self._cells(line)):
+                yield Record(number, number, cells)
 
     def _cells(self, line: str) -> list[str]:
         cells = _phrases(line)

@@ -1,6 +1,7 @@
 """Works out how a text file is laid out, from its first lines."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from pandas_nnstd.files.records import Record, split_records
 
 SEPARATORS = ("\t", ";", "|", ",")  # ties go to the first, since commas also stand in numbers and in prose
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_CONTENT = re.compile(r'[^\s",;|]')
 _TITLE_LINES = 10
 _JUDGED_LINES, _JUDGED_CHARACTERS, _FEWEST_JUDGED_LINES = 200, 200_000, 20
 
@@ -35,6 +37,9 @@ class _Guess(NamedTuple):
     outcome: Dialect | NnstdError
 
 
+_NO_GUESS = _Guess(sys.maxsize, NnstdError("it has no such separator."))
+
+
 def check_separator(sep: str | None) -> str | None:
     sep = {r"\t": "\t", "tab": "\t", r"\s+": SPACES, "space": SPACES}.get(sep, sep) if isinstance(sep, str) else sep
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0'):
@@ -47,7 +52,7 @@ def check_separator(sep: str | None) -> str | None:
 def sniff(lines: Sequence[str], names: Sequence[str] | None, sep: str | None) -> Dialect:
     if lines and (declared := _DECLARED.fullmatch(lines[0])):  # Excel's way to name the separator
         lines, sep = ["\n", *lines[1:]], sep or check_separator(declared[1])
-    if not any(line.strip(' \r\n"' + "".join(SEPARATORS)) for line in lines):
+    if not any(map(_CONTENT.search, _first(lines))):
         raise NnstdError("it is empty. Check the export that made it.")
     if sep is None:
         outcome = _best_guess(lines, names)
@@ -64,16 +69,19 @@ def _best_guess(lines: Sequence[str], names: Sequence[str] | None) -> Dialect | 
         sep := _lone_values(filled[1:], names)
     ):
         return _delimited(lines, names, sep, True).outcome
-    used = [sep for sep in SEPARATORS if 2 * sum(sep in line for line in filled) >= len(filled) or sep in filled[0]]
-    guesses = [_delimited(lines, names, sep) for sep in used]
-    guesses = [guess for guess in guesses if guess.misfits < len(filled)]
+    used = [sep for sep in SEPARATORS if any(sep in line for line in filled)]
+    guesses = [guess for sep in used if (guess := _delimited(lines, names, sep)).misfits < len(filled)]
     best = min(guesses, key=lambda guess: (isinstance(guess.outcome, NnstdError), guess.misfits), default=None)
-    if best and isinstance(best.outcome, Dialect) and not best.misfits:
-        return best.outcome
+    found = best.outcome if best and isinstance(best.outcome, Dialect) else None
+    # The commas of aligned amounts such as 38,000.00 also cut each line evenly, but leave no column of values.
+    doubted = found is not None and not found.header.value_columns and has_wide_gaps(map(str, found.header.names))
+    if best and found and not (best.misfits or doubted):
+        return found
     spaced = _aligned(lines, names, by_chance=True)
     if best is None:
         return spaced.outcome if spaced.misfits < len(filled) else _delimited(lines, names, ",", True).outcome
-    return spaced.outcome if spaced.misfits < best.misfits and not _splits_header(spaced, used) else best.outcome
+    better = spaced.misfits < best.misfits or (doubted and spaced.misfits == best.misfits)
+    return spaced.outcome if better and not _splits_header(spaced, used) else best.outcome
 
 
 def _splits_header(guess: _Guess, separators: Sequence[str]) -> bool:
@@ -88,7 +96,8 @@ def _lone_values(lines: Sequence[str], names: Sequence[str] | None) -> str | Non
     if not commas and not any(" " in line for line in lines):
         return None
     looks = set(looks_of(lines).values()) - {Look.GAP}
-    return ";" if looks == {Look.DATE} or (looks == {Look.NUMBER} and (commas or names)) else None
+    thousands = any(" 0" in line for line in lines)  # "1 200" may be two cells, but "38 000" is not
+    return ";" if looks == {Look.DATE} or (looks == {Look.NUMBER} and (commas or thousands or names)) else None
 
 
 def _delimited(lines: Sequence[str], names: Sequence[str] | None, sep: str, certain: bool = False) -> _Guess:
@@ -99,8 +108,8 @@ def _delimited(lines: Sequence[str], names: Sequence[str] | None, sep: str, cert
     except NnstdError as error:  # the head may end inside a quote; a real fault is met again with the rows
         if len(records) < 2:
             return _Guess(len(lines) // 2, error)
-    if not records or not (certain or 2 * sum(len(record.cells) > 1 for record in records) >= len(records)):
-        return _Guess(len(lines), NnstdError("it holds nothing but separators. Check the export that made it."))
+    if not (certain or _mostly([len(record.cells) > 1 for record in records])):
+        return _NO_GUESS
     return _judge(Head(records), names, sep, None)
 
 
@@ -114,16 +123,23 @@ def _aligned(lines: Sequence[str], names: Sequence[str] | None, by_chance: bool 
     alignment = find_alignment(lines[start:], len(names) if names else None)
     head = Head(list(alignment.records(_first(lines[start:]), start)))
     several = alignment.width > 1 and 2 * sum(len(record.cells) > 1 for record in head.records) > len(head.records)
-    if by_chance and not (several and (names or has_wide_gaps(lines[start:]) or head.has_values())):
-        return _Guess(len(lines), NnstdError())
+    padded = has_wide_gaps(lines[start:]) or any(line.startswith(" ") for line in table)
+    if by_chance and not (several and (names or padded or head.has_values())):
+        return _NO_GUESS
     return _judge(head, names, SPACES, alignment)
+
+
+def _mostly(truths: Sequence[bool]) -> bool:
+    """Whether half of the later lines agree. The earlier ones may be titles."""
+    later = truths[len(truths) // 2 :]
+    return 2 * sum(later) >= len(later) > 0
 
 
 def _first(lines: Sequence[str]) -> Sequence[str]:
     """Enough lines to judge a guess by. Only the positions of aligned columns need more."""
     filled = size = 0
     for count, line in enumerate(lines, 1):
-        filled, size = filled + bool(line.strip(" ,;\t\r\n")), size + len(line)
+        filled, size = filled + bool(_CONTENT.search(line)), size + len(line)
         if filled >= (_FEWEST_JUDGED_LINES if size > _JUDGED_CHARACTERS else _JUDGED_LINES):
             return lines[:count]
     return lines
@@ -139,8 +155,7 @@ def _judge(head: Head, names: Sequence[str] | None, sep: str, alignment: Alignme
     try:
         header = head.header(names)
     except NnstdError as error:
-        cells = len(head.records[-1].cells)
-        return _Guess(sum(len(record.cells) != cells for record in head.records), error)
+        return _Guess(sum(len(each.cells) != len(head.records[-1].cells) for each in head.records), error)
     rows = [record for record in head.records if record.line > header.end]
     width = len(header.names)
     titles = max(0, len(head.records) - len(rows) - (names is None))

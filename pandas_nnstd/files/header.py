@@ -12,6 +12,7 @@ from pandas_nnstd.reading.table import loose_name
 
 _RULE = re.compile(r":?[-=+]{2,}:?")
 _YEAR = re.compile(r"(1[6-9]|2[01])\d\d")
+_NO_VALUE = re.compile(r"(?i)unknown|missing|nil|n\.a\.|tbd|other|#[a-z/0]+[!?]|-+")
 _VALUES = (Look.NUMBER, Look.DATE)
 
 
@@ -31,6 +32,8 @@ class Head:
         self.looks = looks_of(cell for record in records for cell in record.cells)
 
     def header(self, names: Sequence[str] | None) -> Header:
+        if not self.records:
+            raise NnstdError("it holds nothing but separators and quotes. Check the export that made it.")
         start = self._past_titles()
         first, below = self.records[start], self.records[start + 1 :]
         if names is not None:
@@ -135,8 +138,9 @@ class Head:
             return False
         if any(record.cells[at] in other.cells[at : at + 1] for at in self._over(record, values) for other in below):
             return False
-        # "unknown" in every numeric cell is a row; different words, or words with nothing beside them, are not.
-        return len(set(words)) > 1 or words[0][0] in "([" or (record.filled == len(words) < len(below[0].cells))
+        if all(map(_NO_VALUE.fullmatch, words)):
+            return False
+        return len(words) > 1 or words[0][0] in "([" or record.filled == 1  # one word in a full row is just a stray
 
     def _is_data(self, first: Record, below: Sequence[Record], values: dict[int, Look]) -> bool:
         def column(at: int) -> list[str]:

@@ -11,6 +11,8 @@ import pyarrow as pa
 from pandas_nnstd.files.source import Source, gathered
 from pandas_nnstd.storage import parquet_attrs, parquet_dataset
 
+_DASK_UNNAMED = "__null_dask_index__"
+
 
 class ParquetSource(Source):
     def __init__(self, path: Path) -> None:
@@ -70,6 +72,8 @@ class ParquetSource(Source):
                 frame.isetitem(position, nullable.__from_arrow__(column))
         if self._range is not None:
             frame.index = self._range[start : start + table.num_rows]
+        elif frame.index.name == _DASK_UNNAMED:
+            frame.index.name = None
         return frame
 
     @contextmanager
