@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_nnstd.codings import Binary, Calendar, CategoricalCoding, Coding, Dummy, Effects, Flag, Ple, Raw, Robust, Z
+from pandas_nnstd.codings import Asinh, Binary, Calendar, CategoricalCoding, Coding, Dummy, Effects, Flag, Ramps, Raw, Z
 from pandas_nnstd.summaries.values import Needs, ValueSummary
 
 _FLAG, _Z, _RAW = (Flag(),), (Z(),), (Raw(),)
@@ -35,18 +35,29 @@ class Classic:
 
 
 class Tuned(Classic):
-    """The codings that trained best across tables."""
+    """The codings that trained best across tables. docs/training.md gives the reason for each rule."""
 
     needs = Needs(quantiles=True)
 
     def numeric(self, summary: ValueSummary) -> tuple[Coding, ...]:
-        return _FLAG if _is_flag(summary) else (Robust(), Ple())
+        return _FLAG if _is_flag(summary) else _ramps(summary)
 
     def numeric_target(self, summary: ValueSummary) -> tuple[Coding, ...]:
         return _RAW if _are_class_numbers(summary) else _Z
 
+    def calendar(self, summary: ValueSummary) -> Calendar:
+        return Calendar(trend=_ramps(summary), harmonics=12)
+
     def many_levels(self) -> CategoricalCoding:
-        return Dummy()
+        return Dummy(gain=0.25)
+
+
+def _ramps(summary: ValueSummary) -> tuple[Coding, ...]:
+    whole = Asinh(gain=0.03)  # first, because it is the one inverted; faint, because nothing bounds it
+    moments = summary.moments
+    if moments.low == moments.high:
+        return (whole,)
+    return whole, Ramps(gain=0.045 * min(moments.rows, 5000) ** (1 / 6))
 
 
 def _are_class_numbers(summary: ValueSummary) -> bool:
