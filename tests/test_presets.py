@@ -132,6 +132,12 @@ def test_no_ramp_lies_between_values_that_differ_by_rounding():
     assert one([0.1, 0.3, 0.1 + 0.2, 0.7]).nnstd.fit(numeric="ramps").feature_names == ["c__ramp1", "c__ramp2"]
 
 
+@pytest.mark.parametrize("values", [[0, 5e-324, 1e-323], [1 - 1e-13, *[1.0] * 8000, 1 + 1e-13]])
+def test_ramps_between_the_closest_values_can_be_loaded(values):
+    spec = one(values).nnstd.fit(numeric="ramps")
+    assert nnstd.Spec.from_json(spec.to_json().encode()).feature_names == ["c__ramp1", "c__ramp2"]
+
+
 def test_harmonics_turn_faster_and_lower():
     days = one(pd.date_range("2021-01-01", periods=365))
     encoded = days.nnstd.fit_transform(codings={"c": codings.Calendar(cycles=["year"], harmonics=3)})

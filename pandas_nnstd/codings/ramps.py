@@ -70,6 +70,7 @@ class Ramps(RankCoding):
             low, median, high = summary.sketch.quantiles(_BULK).tolist()
             edges = _edges(values, self.bins or min(_MOST_BINS, round(sqrt(summary.moments.rows))), low, high)
             centres = edges[:-1] + np.diff(edges) * _mean_heights(values, edges)
+            centres = np.minimum(centres, np.nextafter(edges[1:], -np.inf))  # so that rounding ties no two
         return {"median": median, "edges": edges, "centres": centres, "gain": self.gain / len(centres) ** (1 / 6)}
 
     def suffixes(self, params: Params) -> list[str]:
