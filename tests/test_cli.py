@@ -195,7 +195,6 @@ def test_control_characters_in_names_are_not_sent_to_the_terminal(nnstd_command)
 
 
 def test_a_terminal_gets_the_first_rows_and_a_progress_bar(nnstd_command, monkeypatch):
-    pytest.importorskip("tqdm")
     monkeypatch.setattr(terminal, "_PATIENCE_SECONDS", 0)
     for stream in (sys.stdout, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)

@@ -10,13 +10,17 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name
+)
 def test_examples(page, tmp_path, monkeypatch):
     (tmp_path / "notebooks").symlink_to(ROOT / "notebooks")
     monkeypatch.chdir(tmp_path)
     flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
     text = re.sub(r"(?m)^```$", "", page.read_text("utf-8"))
-    result = doctest.DocTestRunner(optionflags=flags).run(doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0))
+    result = doctest.DocTestRunner(optionflags=flags).run(
+        doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
+    )
     assert result.attempted
     assert not result.failed
 

@@ -5,7 +5,6 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 import pandas as pd
 
@@ -30,7 +29,7 @@ def printable(text: str) -> str:
 @contextmanager
 def progress(source: Source, doing: str) -> Iterator[None]:
     """A bar for work that takes long, where there is a terminal to draw it on."""
-    if not (sys.stderr.isatty() and find_spec("tqdm")):
+    if not sys.stderr.isatty():
         yield
         return
     from tqdm import tqdm
