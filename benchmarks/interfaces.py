@@ -4,6 +4,7 @@ python -m benchmarks.interfaces [calls] [tuned] [scaling] [startup]
 """
 
 import argparse
+import compileall
 import multiprocessing
 import subprocess
 import sys
@@ -120,6 +121,7 @@ def scaling() -> None:
 
 
 def startup() -> None:
+    compileall.compile_dir(nnstd.__path__[0], quiet=1)  # as pip does on installing
     timed = "import pandas, pyarrow, time; t = time.perf_counter(); import pandas_nnstd; print(time.perf_counter() - t)"
     added = min(float(subprocess.check_output([sys.executable, "-c", timed])) for _ in range(7))
     commands = (["-m", "pandas_nnstd", "--help"], ["-c", "import pandas, pyarrow"])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import pandas as pd
 
 from pandas_nnstd import spec as specs
-from pandas_nnstd.arrays import Array
+from pandas_nnstd.arrays import Array, collector_paused
 from pandas_nnstd.engine.frames import encode_table
 from pandas_nnstd.engine.inverse import decode_table
 from pandas_nnstd.engine.matrices import to_arrays
@@ -52,7 +52,8 @@ class NnstdAccessor:
         `max_levels` (64); `dtype` ("float32" or "float64"); `decimal` and `dayfirst`, for values typed as text.
         """
         notices = Notices()
-        spec = Spec(fit_table(Table(self._frame), target, options, notices))
+        with collector_paused(self._frame.shape[1]):
+            spec = Spec(fit_table(Table(self._frame), target, options, notices))
         notices.emit()
         return spec
 
@@ -60,8 +61,9 @@ class NnstdAccessor:
         """Fit as `fit` does, and return the encoded frame with its spec attached."""
         table, notices = Table(self._frame), Notices()
         refuse_encoded(self._frame)
-        spec = Spec(fit_table(table, target, options, notices))
-        encoded = encode_table(layout_of(spec), table, notices)
+        with collector_paused(len(table.names)):
+            spec = Spec(fit_table(table, target, options, notices))
+            encoded = encode_table(layout_of(spec), table, notices)
         notices.emit()
         return specs.attach(encoded, spec)
 
@@ -70,7 +72,8 @@ class NnstdAccessor:
         notices = Notices(unknown)
         if specs.attached(self._frame) == spec:
             refuse_encoded(self._frame)
-        encoded = encode_table(layout_of(spec), Table(self._frame), notices)
+        with collector_paused(self._frame.shape[1]):
+            encoded = encode_table(layout_of(spec), Table(self._frame), notices)
         notices.emit()
         return specs.attach(encoded, spec)
 

@@ -1,6 +1,8 @@
-"""Array types, and how large arrays are cut up and shared among threads."""
+"""Array types, and how large work is run: in tiles, on threads, and without pauses for the collector."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from threading import Thread
 from typing import Any, TypeAlias, TypeVar
 
@@ -13,9 +15,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-TILE_CELLS = 1 << 17  # a megabyte of float64: stays in cache between one numpy call and the next
-_THREAD_ROWS = 16_000  # on shorter arrays, threads mostly wait for the interpreter lock
-_THREAD_CELLS = 300_000
+TILE_CELLS = 1 << 18  # few enough to stay in cache between numpy calls, and enough that threads seldom wait
+_THREAD_ROWS = 32_000  # on shorter arrays, threads mostly wait for the interpreter lock
+_THREAD_CELLS = 200_000
+_MANY_COLUMNS = 300
 
 
 def tiles(rows: int, height: int = TILE_CELLS) -> list[slice]:
@@ -54,6 +57,19 @@ def run(job: Callable[[Item], Result], items: Sequence[Item], rows: int, cells: 
     if failures:
         raise failures[min(failures)]
     return results
+
+
+@contextmanager
+def collector_paused(columns: int) -> Iterator[None]:
+    """Thousands of columns make many small objects and no cycles. Searching them would take a quarter of the time."""
+    pause = columns >= _MANY_COLUMNS and gc.isenabled()
+    if pause:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if pause:
+            gc.enable()
 
 
 def code_dtype(count: int) -> type[np.signedinteger[Any]]:

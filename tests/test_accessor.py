@@ -1,6 +1,7 @@
 """The verbs, their options, and what they say about bad input."""
 
 import datetime as dt
+import gc
 import io
 import subprocess
 import sys
@@ -256,3 +257,11 @@ def test_one_spec_serves_many_threads():
 def test_importing_loads_no_optional_library():
     code = "import sys, pandas_nnstd; print(*{'sklearn', 'torch', 'dask', 'matplotlib', 'tqdm'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_a_wide_table_leaves_the_collector_as_it_was():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(5, 2, (50, 400)))
+    assert_allclose(frame.nnstd.fit_transform(), (frame - frame.mean()) / frame.std(ddof=0), atol=1e-6)
+    with pytest.raises(nnstd.NnstdError):
+        frame.nnstd.fit(target="absent")
+    assert gc.isenabled()

@@ -56,3 +56,13 @@ def test_the_step_is_shared_by_every_value(last, step):
 def test_pandas_hands_out_a_column_without_copying_it():
     frame = pd.DataFrame(np.ones((3, 2)))
     assert np.shares_memory(Table(frame).array(1), frame[1].to_numpy())
+
+
+@pytest.mark.parametrize("offset", [0, 19, 21, 1e4, 1e12])
+@pytest.mark.parametrize("rows", [5, 8192, 300_001])
+def test_moments_are_accurate_at_any_offset(offset, rows):
+    values = np.random.default_rng(0).normal(size=rows) + offset
+    values[1] = np.nan
+    moments = summary_of(values).moments
+    assert_allclose(moments.mean, np.nanmean(values - offset) + offset, rtol=1e-14, atol=1e-15)
+    assert_allclose(moments.std, np.nanstd(values - offset), rtol=1e-9)

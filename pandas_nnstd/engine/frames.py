@@ -77,7 +77,7 @@ def _fill(fields: Sequence[tuple[Field, Array, bool]], rows: int, dtype: np.dtyp
             start += 1
             continue
         out = block[start : (start := start + len(field.outputs))]
-        height = max(2048, min(TILE_CELLS, 8 * TILE_CELLS // (len(out) * values.itemsize)))
+        height = max(2048, min(TILE_CELLS, 4 * TILE_CELLS // (len(out) * values.itemsize)))
         if rows <= height:
             jobs.append((field, values, gaps, out))
         else:
@@ -87,7 +87,7 @@ def _fill(fields: Sequence[tuple[Field, Array, bool]], rows: int, dtype: np.dtyp
     if rows:
         run(encode_tiles, [jobs[part] for part in tiles(len(jobs), group)], block.size * group // max(1, len(jobs)))
         for stack in stacks.values():
-            for part in tiles(len(stack), TILE_CELLS // 2 // rows):
+            for part in tiles(len(stack), TILE_CELLS // 4 // rows):
                 _encode_stack(stack[part], block)
     return block
 
@@ -99,7 +99,9 @@ def _encode_stack(stack: Sequence[tuple[NumberField, Array, int]], block: Array)
     vectors = {key: np.array([field.codings[0].params[key] for field in fields])[:, None] for key in params}
     try:
         with np.errstate(**_RAISE):
-            block[list(places)] = coding.encode(np.array(columns, np.float64), vectors)[0]
+            block[list(places)] = coding.encode(
+                np.concatenate(columns, dtype=np.float64).reshape(len(columns), -1), vectors
+            )[0]
     except FloatingPointError:  # one at a time, to name the column
         encode_tiles([(field, values, False, block[place : place + 1]) for field, values, place in stack])
 

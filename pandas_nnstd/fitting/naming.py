@@ -26,7 +26,9 @@ def name_outputs(columns: Sequence[Field | Aside]) -> None:
         if column.role == LEFT_OUT:
             continue
         start = stem(column.name)
-        suffixes = [""] if isinstance(column, Aside) else column.suffixes() + ["missing"] * column.marks_gaps
+        suffixes = [""] if isinstance(column, Aside) else column.suffixes()
+        if column.missing and not isinstance(column, Aside) and column.marks_gaps:
+            suffixes = [*suffixes, "missing"]
         column.outputs = [f"{start}__{suffix}" if suffix else start for suffix in suffixes]
         total += len(suffixes)
         if "" in suffixes:

@@ -1,8 +1,10 @@
 """Fits a column of numbers or of times."""
 
 import math
+import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pandas_nnstd.codings import Calendar
@@ -115,20 +117,21 @@ def _counts_rows(moments: Moments, rows: int) -> bool:
     )
 
 
+@lru_cache(maxsize=64)
+def _edge_ranks(size: int) -> list[int]:
+    return [int(share * size) + 1 for share in _PROFILE_SHARES]
+
+
 def _profile(summary: ValueSummary) -> Profile:
+    moments = summary.moments
     ordered: Any = summary.sketch.values.data  # a memoryview gives plain floats, quicker than numpy for a few
     size = len(ordered)
-    edges, up_to = [], []
-    tied = False
-    for share in _PROFILE_SHARES:
-        at = int(share * size)
-        edges.append(edge := ordered[at])
-        up_to.append(at + 1)
-        tied = tied or at + 1 == size or ordered[at + 1] == edge
-    if tied or size < 10:
+    up_to = _edge_ranks(size)
+    edges = [ordered[rank - 1] for rank in up_to]
+    if size <= 10 or any(map(operator.eq, edges, map(ordered.__getitem__, up_to))):
         edges = _edges_around_ties(ordered, edges)
         up_to = [bisect_right(ordered, edge) for edge in edges]
-    return Profile(summary.moments.low, summary.moments.high, edges, up_to, size)
+    return Profile(moments.low, moments.high, edges, up_to, size)
 
 
 def _edges_around_ties(ordered: Sequence[Any], edges: list[Any]) -> list[Any]:

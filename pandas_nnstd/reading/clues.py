@@ -55,6 +55,7 @@ class Reading(NamedTuple):
     other: Array
     clues: Clues = {}
     units: frozenset[str] = frozenset()
+    empty: bool = False  # known to hold no value
 
 
 def rows_with(clues: Clues, sign: Sign) -> int:
@@ -101,6 +102,9 @@ def read_both_ways(
             **signs,
         },
     )
+    if unread.all():
+        rows = np.broadcast_to(np.nan, len(labels.codes))
+        return Reading(rows, rows, clues, empty=True)
     if Sign.OTHER_ONLY in clues:
         rows = labels.spread(other, np.nan)
         return Reading(rows, rows, clues, units)  # the usual convention is ruled out, whatever else is found

@@ -64,8 +64,13 @@ def encode_distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]
     encoded = pc.call_function("dictionary_encode", [cells])  # the method's wrapper shows on wide frames
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-    indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-    return indices.to_numpy().astype(code_dtype(len(encoded.dictionary))), encoded.dictionary
+    indices, distinct = encoded.indices, encoded.dictionary
+    codes = np.frombuffer(indices.buffers()[1], np.int32, len(indices), 4 * indices.offset).astype(
+        code_dtype(len(distinct))
+    )
+    if indices.null_count:
+        codes |= -as_mask(indices.is_null()).view(np.int8)  # -1 has all bits set. Quicker than fill_null
+    return codes, distinct
 
 
 def text_buffers(text: pa.Array) -> tuple[Array, Array]:

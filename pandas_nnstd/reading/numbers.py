@@ -71,7 +71,7 @@ def parse_plain(cells: pa.Array, decimal: str | None) -> Reading | None:
 
 def parse_varied(cells: pa.Array, decimal: str | None) -> Reading | None:
     """Formatted numbers that seldom repeat, read without finding the labels first. None if there are words."""
-    if len(cells) < 4 * _VARIETY_PROBE:
+    if len(cells) < 4 * _VARIETY_PROBE or len(set(cells[: 4 * _PROBE].to_pylist())) < 2 * _PROBE:
         return None
     probe = cells.take(np.arange(0, len(cells), len(cells) // _VARIETY_PROBE)).drop_null()
     if len(probe.unique()) <= 0.8 * len(probe) or Sign.WORD in parse_numbers(row_by_row(probe), decimal).clues:

@@ -34,7 +34,7 @@ class Names:
 
     def find(self, wanted: Sequence[Hashable]) -> list[int | None]:
         """The position of each name. A column that one name claims exactly is never lent to another."""
-        positions = [self.exactly(name) for name in wanted]
+        positions = list(map(self.exactly if self._repeated else self._exact.get, wanted))
         if None not in positions:
             return positions
         claimed = set(positions)

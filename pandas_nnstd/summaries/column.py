@@ -122,6 +122,6 @@ def _evidence(kind: str, reading: Reading, request: Request) -> Evidence:
             return summarize_values([values], request.needs)[0]
         return summarize_times(values, reading.units, request.needs, request.zone)
 
-    usual = summarize(reading.usual)
+    usual = NO_VALUES if reading.empty else summarize(reading.usual)
     other = usual if reading.other is reading.usual else summarize(reading.other)
     return Evidence(usual, other, reading.clues, reading.units if usual.moments.rows else frozenset())

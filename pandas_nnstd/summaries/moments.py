@@ -9,6 +9,8 @@ from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.summaries.steps import shared_steps
 
 _SAFE = 1e140  # squares of anything larger overflow, and of anything as much smaller vanish
+_CANCELLING = 400  # a mean within 20 deviations of 0 costs the variance under three of its sixteen digits
+_ONES = np.ones(8192)
 
 
 class Moments(NamedTuple):
@@ -48,29 +50,47 @@ def moments(block: Array, steps: tuple[float, ...]) -> list[Moments]:
                 size = np.maximum(-low, high)
             extreme = (size > _SAFE) | ((size < 1 / _SAFE) & (size > 0))
             unit = np.where(extreme, size, 1.0) if extreme.any() else None
-        found_steps = shared_steps(values, steps, block.dtype)
+        found_steps = shared_steps(values, size, steps, block.dtype)
         if unit is None:
-            mean, std = _mean_and_std(values, low, counts, scratch=values is not block)
+            mean, std = _mean_and_std(values, low, counts)
         else:
-            mean, std = (each * unit for each in _mean_and_std(values / unit[:, None], low / unit, counts, True))
+            mean, std = (each * unit for each in _mean_and_std(values / unit[:, None], low / unit, counts))
     constant = low == high
     mean[constant], std[constant] = low[constant], 0.0
     found = list(map(Moments, counts, infinite, low.tolist(), high.tolist(), mean.tolist(), std.tolist(), found_steps))
     return found if all(counts) else [each if each.rows else Moments(infinite=each.infinite) for each in found]
 
 
-def _mean_and_std(values: Floats, low: Floats, counts: list[int], scratch: bool) -> tuple[Floats, Floats]:
-    """Two passes. Corrects `counts` for NaN, and overwrites `values` if they are `scratch`."""
-    total, known = values.sum(axis=1), None
+def _mean_and_std(values: Floats, low: Floats, counts: list[int]) -> tuple[Floats, Floats]:
+    """Corrects `counts` for NaN."""
+    total, known = _sums(values), None
     if math.isnan(total.sum()):
         known = values == values
         counts[:] = map(int, map(np.count_nonzero, known))
-        values, scratch = np.fmax(values, low[:, None]), True  # unlike a masked copy, this does not branch
+        values = np.fmax(values, low[:, None])  # unlike a masked copy, this does not branch
         values *= known
-        total = values.sum(axis=1)
+        total = _sums(values)
     sizes = np.array(counts)
     mean = total / sizes
-    centred = np.subtract(values, mean[:, None], out=values if scratch else None)
-    if known is not None:
-        centred *= known
-    return mean, np.sqrt(np.einsum("ij,ij->i", centred, centred) / sizes)
+    variance = _sums(values, squared=True) / sizes - mean**2
+    # That difference loses digits where the mean dwarfs the spread. Those rows are centred and summed again.
+    if len(again := np.flatnonzero(mean**2 > _CANCELLING * variance)):
+        rows = slice(None) if len(again) == len(mean) else again
+        centred = values[rows] - mean[rows, None]
+        if known is not None:
+            centred *= known[rows]
+        drift = _sums(centred) / sizes[rows]
+        mean[rows] += drift
+        variance[rows] = np.maximum(_sums(centred, squared=True) / sizes[rows] - drift**2, 0)
+    return mean, np.sqrt(variance)
+
+
+def _sums(values: Floats, squared: bool = False) -> Floats:
+    """Each row's sum, as dot products: BLAS is quickest, given vectors too short for it to start threads of its own."""
+    width, rows = values.shape
+    cut = rows - rows % len(_ONES)
+    total = np.zeros(width)
+    for part in (values[:, :cut].reshape(width, -1, 1, len(_ONES)), values[:, None, None, cut:]):
+        if part.size:
+            total += (part @ (part.swapaxes(2, 3) if squared else _ONES[: part.shape[3], None])).sum(axis=(1, 2, 3))
+    return total

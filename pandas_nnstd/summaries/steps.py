@@ -26,19 +26,20 @@ def nearest_step(values: Floats, step: float) -> Floats:
 
 def _off_step(values: Floats, steps: Floats | float, epsilon: float) -> Array:
     """Whether any value along the last axis is off its step, by more than the hair that arithmetic leaves."""
-    off = nearest_step(values, steps) if isinstance(steps, float) else np.rint(values / steps) * steps
-    off -= values
-    inexact = np.fmax.reduce(np.abs(off, out=off), axis=-1) > 0
-    return np.asarray((off > np.abs(values) * (2 * epsilon)).any(axis=-1) if inexact.any() else inexact)
+    nearest = nearest_step(values, steps) if isinstance(steps, float) else np.rint(values / steps) * steps
+    unequal = nearest != values
+    if unequal.any() and (unequal := unequal & (values == values)).any():
+        unequal = np.abs(nearest - values) > np.abs(values) * (2 * epsilon)
+    return np.asarray(unequal.any(axis=-1))
 
 
-def shared_steps(block: Floats, steps: tuple[float, ...], source: np.dtype[Any]) -> list[float]:
+def shared_steps(block: Floats, largest: Floats, steps: tuple[float, ...], source: np.dtype[Any]) -> list[float]:
     """The largest of `steps` for each row of `block`. A few values propose it, and all of them confirm it."""
     whole = source.kind != "f"
     epsilon = _EPSILON.get(source.itemsize, 0.0) * (not whole)
     steps = steps[: steps.index(1) + 1] if whole else steps
     found = np.full(len(block), 1.0 if whole else NO_STEP)
-    probe = block[:, :_PROBE]
+    probe = np.concatenate([block[:, :_PROBE], largest[:, None]], axis=1)  # the first values may all be 0
     rows = np.flatnonzero(~_off_step(probe, steps[-1 - whole], epsilon))
     if len(rows):
         trying = _off_step(probe[rows, None], np.array(steps)[:, None], epsilon).argmin(axis=1)

@@ -59,7 +59,7 @@ def summarize(table: Table, requests: Mapping[Hashable, Request], counted: Conta
             others.append((name, position))
         else:
             alike.setdefault((column.source.dtype, request.needs), []).append((name, column))
-    width = max(1, TILE_CELLS // max(1, table.rows))
+    width = max(1, TILE_CELLS // 2 // max(1, table.rows))
     batches = [(members[part], needs) for (_, needs), members in alike.items() for part in tiles(len(members), width)]
     found: dict[Hashable, Any] = dict.fromkeys(names)
 
