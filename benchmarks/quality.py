@@ -1,4 +1,4 @@
-"""How well one fixed network trains under each encoding: python benchmarks/quality.py
+"""How well one fixed network trains under each encoding: python -m benchmarks.quality
 
 Each figure is a test loss over that of scikit-learn's preprocessing on the same split, so lower is better.
 The typo figure is the test loss with mistyped numbers over the clean test loss. Means are geometric.
@@ -12,8 +12,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import skrub
-from quality_network import train
-from quality_tables import GROUPS, Table, load, split, with_typos
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -21,6 +19,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from threadpoolctl import threadpool_limits
 
 import pandas_nnstd as nnstd
+from benchmarks.quality_network import train
+from benchmarks.quality_tables import GROUPS, Table, load, split, with_typos
 
 BASELINE = "scikit-learn"
 Encoder = Callable[[pd.DataFrame], np.ndarray]

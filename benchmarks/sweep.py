@@ -71,7 +71,8 @@ def _check_column(source: pd.Series, back: pd.Series, about: pd.Series) -> None:
     if about.kind == "datetime":
         if text.str.contains(r"\d W\d").any():
             text = pd.to_datetime(text + " 1", format="%G W%V %u").astype("string")
-        text = text.str.replace(" Q", "Q")
+        if text.str.contains(r"\d Q\d").any():
+            text = text.str.replace(r" Q(\d)", lambda found: f"-{3 * int(found[1]) - 2:02}-01", regex=True)
         expected = pd.to_datetime(text, format="mixed", dayfirst="day first" in about.details, utc=True)
         expected = expected.mask(expected.dt.year - back.dt.year == 100, expected - pd.DateOffset(years=100))
         epoch = pd.Timestamp(0, unit="s", tz="UTC")

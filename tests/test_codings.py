@@ -154,3 +154,11 @@ def test_bad_settings(coding, settings):
 def test_a_categorical_coding_keeps_its_settings_in_the_json():
     spec = one(list("abc")).nnstd.fit(categorical=codings.Dummy(gain=0.5))
     assert nnstd.Spec.from_json(spec.to_json().encode()).transform_row(["b"]).tolist() == [0, 0.5, 0]
+
+
+def test_a_coding_that_a_saved_spec_could_not_name_is_refused():
+    class Other(codings.Z):
+        pass
+
+    with pytest.raises(nnstd.NnstdError, match="REGISTRY"):
+        one([1, 2]).nnstd.fit(numeric=Other())

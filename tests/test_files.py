@@ -200,7 +200,7 @@ def test_formulas_are_escaped_in_csv_and_come_back(tmp_path):
 def test_a_spec_left_beside_another_table_is_ignored(homes, tmp_path):
     homes.nnstd.fit("price").save(tmp_path / "in.csv.spec.json")
     homes.to_csv(tmp_path / "in.csv", index=False)
-    assert nnstd.read(tmp_path / "in.csv").attrs == {}
+    assert "nnstd" not in nnstd.read(tmp_path / "in.csv").attrs
 
 
 def test_destinations_that_are_refused(homes, tmp_path):

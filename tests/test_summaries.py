@@ -65,4 +65,6 @@ def test_moments_are_accurate_at_any_offset(offset, rows):
     values[1] = np.nan
     moments = summary_of(values).moments
     assert_allclose(moments.mean, np.nanmean(values - offset) + offset, rtol=1e-14, atol=1e-15)
-    assert_allclose(moments.std, np.nanstd(values - offset), rtol=1e-9)
+    assert_allclose(
+        moments.std, np.nanstd(values - offset), rtol=1e-11 + offset * 1e-19
+    )  # a mean of 1e12 is held to 1e-4

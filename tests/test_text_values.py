@@ -248,3 +248,22 @@ def test_many_distinct_prices(dtype, last):
 def test_chunks_that_a_reader_took_two_ways_are_refused():
     with pytest.raises(nnstd.NnstdError, match="decimal"):
         nnstd.fit([one([1.5, 2.25]), one(["1.234,5", "4,5"])])
+
+
+@pytest.mark.parametrize(
+    ("fitted_on", "new"),
+    [("w;p\n1,125;a\n2,375;b\n", "w,p\n1.125,a\n"), ('w,p\n"1,000.5",a\n3000,b\n', "w;p\n1.125;a\n")],
+)
+def test_a_file_saved_with_the_other_decimal_mark_is_not_read_a_thousand_times_off(tmp_path, fitted_on, new):
+    (tmp_path / "old.csv").write_text(fitted_on)
+    (tmp_path / "new.csv").write_text(new)
+    spec = nnstd.fit(tmp_path / "old.csv")
+    assert nnstd.read(tmp_path / "old.csv").nnstd.transform(spec)["w__z"].tolist() == [-1, 1]
+    with pytest.raises(nnstd.NnstdError, match=r"'1\.125'.*thousand"):
+        nnstd.read(tmp_path / "new.csv").nnstd.transform(spec)
+
+
+def test_a_line_of_units_with_dashes_for_none_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("town,price,qty\n,$,-\nOslo,1.5,2\nLyon,2.5,3\nGraz,4,1\n")
+    with pytest.raises(nnstd.NnstdError, match="units"):
+        nnstd.read(tmp_path / "a.csv")

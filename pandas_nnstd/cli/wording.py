@@ -22,7 +22,6 @@ _PHRASES = {
     "call inverse_transform()": "run nnstd decode",
     "This frame is": "This file is",
     "The frame holds": "The file holds",
-    "what transform() gave": "what nnstd encode wrote",
     "Write it from an encoded frame, or load the spec's JSON file": "Name one that encode wrote, or a JSON spec",
     ", as with dropna()": "",
     ", as a list of strings": "",

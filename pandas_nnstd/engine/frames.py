@@ -31,7 +31,10 @@ def locate(layout: Layout, names: Names) -> list[tuple[Field | Aside, int]]:
 def read_field(field: Field, table: Table, position: int, notices: Notices) -> tuple[Array, bool]:
     column = table.column(position)
     try:
-        return field.read(column, notices, table.semicolons)
+        values, gaps = field.read(column, notices, table.semicolons)
+        if table.from_text_file and isinstance(field, NumberField):
+            field.refuse_other_convention(column, values)
+        return values, gaps
     except NnstdError as error:
         raise in_column(field.name, error) from None
 

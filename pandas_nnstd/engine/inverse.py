@@ -9,8 +9,8 @@ import pandas as pd
 from pandas_nnstd.arrays import TILE_CELLS, Array, run, tiles
 from pandas_nnstd.engine.frames import build_frame
 from pandas_nnstd.engine.outputs import numbers_at, whole_fields
-from pandas_nnstd.errors import NnstdError, in_column, show
-from pandas_nnstd.fields.base import PASSTHROUGH, Field, Layout
+from pandas_nnstd.errors import NnstdError, in_column, show, show_some
+from pandas_nnstd.fields.base import PASSTHROUGH, Field, Layout, output_names
 from pandas_nnstd.fields.numeric import NumberField
 from pandas_nnstd.reading.dtypes import dtype_name
 from pandas_nnstd.reading.table import Table
@@ -27,7 +27,8 @@ def decode_in_tiles(field: Field, outputs: Sequence[Array], epsilon: float | Non
 def decode_table(layout: Layout, table: Table) -> pd.DataFrame:
     fields = whole_fields(table, layout.features + layout.targets)
     if not fields:
-        raise NnstdError("The frame holds none of the spec's encoded columns. Pass what transform() gave.")
+        wanted = show_some(output_names(layout.targets + layout.features), 6)
+        raise NnstdError(f"The frame holds none of the spec's encoded columns ({wanted}). Give it those names.")
     epsilon = float(np.finfo(layout.dtype).eps)
 
     def restore(field: Field) -> Any:

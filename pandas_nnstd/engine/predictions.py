@@ -94,7 +94,7 @@ def _decode(targets: Sequence[Field], array: Array, integers: bool, logits: bool
     as_in_y = [len(target.outputs) for target in targets]
     if array.ndim != 2 or array.shape[1] not in (sum(widths), sum(as_in_y)):
         raise NnstdError(
-            f"decode needs {sum(widths)} outputs per row, and these have the shape {array.shape}. "
+            f"decode needs rows of width {sum(widths)}, and these outputs have the shape {array.shape}. "
             "Pass the network's outputs, or class numbers as integers."
         )
     scored = array.shape[1] == sum(widths)

@@ -162,6 +162,22 @@ class NumberField(ValueField):
             raise NnstdError(f"it was fitted in {show(self.symbol)} but holds {show_some(sorted(others))}. Convert it.")
         return self._checked(column, reading, values, notices)
 
+    def refuse_other_convention(self, column: Column, values: Array) -> None:
+        """A file may have the other decimal mark. If every value fits both, only their size shows it."""
+        if self.decimal is None or not (outside := (values < self.profile.low) | (values > self.profile.high)).any():
+            return
+        both = column.numbers(None)
+        if Sign.TWO_WAYS not in both.clues or Sign.USUAL_ONLY in both.clues or Sign.OTHER_ONLY in both.clues:
+            return
+        otherwise = both.usual if self.decimal == "," else both.other
+        differs = np.abs(otherwise - values) > 0
+        inside = (otherwise >= self.profile.low) & (otherwise <= self.profile.high)
+        if outside[differs].all() and inside[differs].mean() > 0.5:
+            raise NnstdError(
+                f"{both.clues[Sign.TWO_WAYS]} would be a thousand times off with the fitted decimal={self.decimal!r}. "
+                "Save the file with that decimal mark, or convert the column to numbers first."
+            )
+
     def restore(self, decoded: Array) -> Any:
         return restore_values(decoded, self.dtype)
 

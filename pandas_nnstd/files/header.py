@@ -140,7 +140,8 @@ class Head:
             return False
         if all(map(_NO_VALUE.fullmatch, words)):
             return False
-        return len(words) > 1 or words[0][0] in "([" or record.filled == 1  # one word in a full row is just a stray
+        said = sum(self.looks[cell] is not Look.GAP for cell in record.cells)
+        return len(words) > 1 or words[0][0] in "([" or said == 1  # one word in a full row is just a stray
 
     def _is_data(self, first: Record, below: Sequence[Record], values: dict[int, Look]) -> bool:
         def column(at: int) -> list[str]:

@@ -53,8 +53,7 @@ class TextSource(Source):
         self.schema = pa.schema([(header.names[at], TEXT) for at in self._kept])
         self._indexed = header.names[0] == _UNNAMED_INDEX
         self.names = self.schema.names[self._indexed :]
-        if self._dialect.sep == ";":
-            self.attrs[SEMICOLONS] = True
+        self.attrs[SEMICOLONS] = self._dialect.sep == ";"
 
     def whole(self) -> pd.DataFrame:
         frame = super().whole()

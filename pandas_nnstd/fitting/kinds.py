@@ -16,7 +16,7 @@ CODES = Cause(
 )
 WORDS = Cause(
     "Decimals or dates mixed with words were read as labels",
-    'To read the words as missing, pass kinds={column: "numeric"} or "datetime".',
+    'To read the words as missing, pass kinds={column: "numeric"} or kinds={column: "datetime"}.',
 )
 _MOSTLY, _MANY_DISTINCT = 0.9, 10  # from here, words are an error
 _LARGELY, _SEVERAL_DISTINCT = 0.75, 5  # from here, they get a warning

@@ -53,6 +53,8 @@ def parse_codings(choice: Any) -> tuple[Coding, ...]:
         elif not isinstance(item, Coding):
             require_choice("A coding", item, tuple(REGISTRY))
             item = REGISTRY[item]()
+        if REGISTRY.get(getattr(item, "name", "")) is not type(item):
+            raise NnstdError(f"{type(item).__name__} is not in codings.REGISTRY, so no spec could name it. Add it.")
         found.append(item)
     if not found or (len(found) > 1 and not all(isinstance(item, NumericCoding) for item in found)):
         raise NnstdError(f"A list of codings must hold one or more numeric codings, unlike {show(choice)}.")

@@ -9,7 +9,7 @@ from pandas_nnstd.errors import NnstdError, in_column, show, show_some, suggesti
 from pandas_nnstd.reading.columns import Column, ValueColumn
 from pandas_nnstd.reading.dispatch import read_array, read_plain
 
-# Set in `attrs` by the file reader: in such a file, "1,234" has a decimal comma.
+# Set in `attrs`, true or false, by the reader of text files: in a semicolon file, "1,234" has a decimal comma.
 SEMICOLONS = "nnstd_semicolons"
 
 
@@ -63,6 +63,7 @@ class Table(Names):
         super().__init__(frame.columns.to_numpy(object).tolist())
         self.frame, self.rows = frame, len(frame)
         self.semicolons = bool(frame.attrs.get(SEMICOLONS))
+        self.from_text_file = SEMICOLONS in frame.attrs
         self._columns: list[Column | None] = [None] * len(self.names)
 
     def array(self, position: int) -> Any:
