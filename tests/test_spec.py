@@ -189,3 +189,10 @@ def test_class_numbers_in_any_form(voters):
         assert spec.decode(numbers).tolist() == ["democrat", None, "other", "other"]
     with pytest.raises(nnstd.NnstdError, match="sigmoid"):
         voters.nnstd.fit("age").decode([0.5], logits=True)
+
+
+@pytest.mark.parametrize("coding", ["dummy", "index"])
+def test_decoding_many_rows(voters, coding):
+    spec = voters.nnstd.fit(target="party", codings={"party": coding})
+    scores = np.random.default_rng(0).normal(size=(200_000, 4))
+    assert_array_equal(spec.decode(scores), np.array(spec.classes)[scores.argmax(axis=1)])

@@ -16,7 +16,7 @@ from pandas_nnstd.reading.dtypes import dtype_name
 from pandas_nnstd.reading.table import Table
 
 
-def decode_in_tiles(field: Field, outputs: Sequence[Array], epsilon: float | None) -> Array:
+def _decode_in_tiles(field: Field, outputs: Sequence[Array], epsilon: float | None) -> Array:
     height = max(2048, min(TILE_CELLS // 2, 2 * TILE_CELLS // len(outputs)))
     pieces = [
         field.decode([column[rows] for column in outputs], epsilon) for rows in tiles(len(outputs[0]) or 1, height)
@@ -38,7 +38,7 @@ def decode_table(layout: Layout, table: Table) -> pd.DataFrame:
         if untouched and not (field.marks_gaps and outputs[-1].any()):
             return first.copy()  # float64 cannot hold every int64
         try:
-            return field.restore(decode_in_tiles(field, outputs, epsilon))
+            return field.restore(_decode_in_tiles(field, outputs, epsilon))
         except NnstdError as error:
             raise in_column(field.name, error) from None
 

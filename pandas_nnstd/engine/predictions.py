@@ -1,16 +1,16 @@
 """From a network's outputs to target values."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pandas_nnstd.arrays import Array
+from pandas_nnstd.arrays import TILE_CELLS, Array, run, tiles
 from pandas_nnstd.codings import Sigmoid
 from pandas_nnstd.codings.levels import highest
 from pandas_nnstd.engine.frames import build_frame
-from pandas_nnstd.engine.inverse import decode_in_tiles
 from pandas_nnstd.engine.matrices import is_indexed
 from pandas_nnstd.errors import NnstdError, show
 from pandas_nnstd.fields.base import Field, Layout, output_names
@@ -98,9 +98,16 @@ def _decode(targets: Sequence[Field], array: Array, integers: bool, logits: bool
             "Pass the network's outputs, or class numbers as integers."
         )
     scored = array.shape[1] == sum(widths)
-    columns = np.ascontiguousarray(array.T, array.dtype if array.dtype.kind == "f" else np.float64)
-    parts = np.split(columns, np.cumsum(widths if scored else as_in_y)[:-1])
-    return [_decode_one(target, part, scored, logits) for target, part in zip(targets, parts, strict=True)]
+    ends = list(accumulate(widths if scored else as_in_y, initial=0))
+
+    def decode_tile(rows: slice) -> list[Array]:
+        columns = np.ascontiguousarray(array[rows].T, array.dtype if array.dtype.kind == "f" else np.float64)
+        parts = (columns[start:stop] for start, stop in pairwise(ends))
+        return [_decode_one(target, part, scored, logits) for target, part in zip(targets, parts, strict=True)]
+
+    height = TILE_CELLS // ends[-1] | 1  # odd, or the rows of a transposed tile would share cache lines
+    pieces = run(decode_tile, tiles(len(array) or 1, height), min(array.size, TILE_CELLS))
+    return list(map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def _decode_one(target: Field, part: Array, scored: bool, logits: bool | None) -> Array:
@@ -116,7 +123,7 @@ def _decode_one(target: Field, part: Array, scored: bool, logits: bool | None) -
                 "Pass logits=True for raw scores, or logits=False for probabilities."
             )
         part = np.sign(part) if logits else part
-    return decode_in_tiles(target, list(part), None)
+    return target.decode(part, None)  # type: ignore[arg-type]
 
 
 def _class_numbers(target: LabelField, numbers: Array) -> Array:
@@ -133,7 +140,10 @@ def _class_numbers(target: LabelField, numbers: Array) -> Array:
 def _plain(target: Field, decoded: Array) -> Array:
     if not isinstance(target, LabelField):
         return from_seconds(decoded, "m") if is_duration(target.dtype) else decoded
-    levels = pd.Series(target.restore(np.arange(len(target.levels)))).to_numpy()
+    if target.dtype in ("str", "object"):
+        levels = np.array(target.levels, object)
+    else:
+        levels = pd.Series(target.restore(np.arange(len(target.levels)))).to_numpy()
     if (decoded < 0).any():
         levels = np.append(levels.astype(object), np.array([None]))
     return levels.take(decoded)

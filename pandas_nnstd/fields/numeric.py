@@ -59,11 +59,10 @@ class ValueField(Field):
             yield from coding.encode(values, params)
 
     def encode(self, values: Array, gaps: bool, out: Array) -> None:
-        values = values.astype(np.float64, copy=False)
+        values = values.astype(np.float64, copy=gaps)
         absent = None
         if gaps:
             absent = np.flatnonzero(~np.isfinite(values))
-            values = values.copy()
             values[absent] = self.codings[0].coding.neutral(self.codings[0].params) if self.codings else 0
         for row, code in enumerate(self.codes(values)):
             out[row] = code
@@ -114,11 +113,11 @@ class ValueField(Field):
                     "Correct it, or leave it blank if the value is missing."
                 )
             notices.add(STRAY_WORDS, self.name, str(reading.clues[Sign.WORD]))
-        if (isinstance(column, ValueColumn) and column.finite) or np.isfinite(values).all():
+        if (isinstance(column, ValueColumn) and column.finite) or (finite := np.isfinite(values)).all():
             return values, False
-        infinite = np.isinf(values)
-        if infinite.any():
-            notices.add(INFINITE, self.name, str(values[infinite][0]))
+        gaps = values[np.flatnonzero(~finite)]
+        if len(infinite := gaps[np.isinf(gaps)]):
+            notices.add(INFINITE, self.name, str(infinite[0]))
         self.note_gaps(notices)
         return values, True
 

@@ -32,7 +32,8 @@ def fit_layout(summarize: Callable[[Collection[Hashable]], TableSummary], option
     kinds = {name: _kind(name, table, options, notices) for name in table.columns}
     if uncounted := _uncounted(table, kinds):
         table = summarize(uncounted)
-    if uncounted := _uncounted(table, kinds):
+        uncounted = _uncounted(table, kinds)
+    if uncounted:
         raise NnstdError(
             f"Column {show(uncounted[0])} began as numbers or dates and turned out to hold labels, but chunks cannot "
             f"be read twice. Pass kinds={{{uncounted[0]!r}: 'categorical'}}."

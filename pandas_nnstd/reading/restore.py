@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.reading.dtypes import arrow_type, plain_dtype, unwrap
-from pandas_nnstd.reading.labels import Label
+from pandas_nnstd.reading.labels import TEXT, Label
 from pandas_nnstd.reading.times import NO_ZONE, from_seconds
 
 _INTERVAL = re.compile(r"[(\[](.+), (.+)[)\]]")
@@ -106,16 +106,17 @@ def restore_labels(codes: Array, levels: Sequence[Label], dtype: str) -> Any:
         return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(index, wrapper == "ordered"), validate=False)
     if wrapper == "sparse":
         return _sparse(restore_labels(codes, levels, inner.split(", ")[0]), inner)
-    table = _level_array(levels, dtype)
     gaps = codes < 0
     has_gaps = bool(gaps.any())
-    if isinstance(table, pd.arrays.ArrowExtensionArray) and not isinstance(table.dtype, pd.StringDtype):
+    text = None if wrapper else plain_dtype(dtype)
+    if isinstance(text, pd.StringDtype) and text.storage != "python":
+        cells = pa.array(list(map(str, levels)), TEXT).take(pa.array(codes, mask=gaps if has_gaps else None))
+        return text.__from_arrow__(cells)  # type: ignore[attr-defined]
+    table = _level_array(levels, dtype)
+    if isinstance(table, pd.arrays.ArrowExtensionArray):
         cells = table.__arrow_array__()
         source = cells.cast(pa.string()) if pa.types.is_string_view(cells.type) else cells  # views have no take
         return pd.arrays.ArrowExtensionArray(source.take(pa.array(codes, mask=gaps)).cast(cells.type))
-    if isinstance(table.dtype, pd.StringDtype) and table.dtype.storage != "python":
-        cells = table.__arrow_array__().take(pa.array(codes, mask=gaps if has_gaps else None))
-        return pd.array(cells, table.dtype)
     if not isinstance(table, np.ndarray):
         return table.take(codes.astype(np.intp), allow_fill=has_gaps)
     if has_gaps and table.dtype.kind in "iub":

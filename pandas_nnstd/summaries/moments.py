@@ -37,7 +37,7 @@ class Moments(NamedTuple):
 def moments(block: Array, steps: tuple[float, ...]) -> list[Moments]:
     """The moments of each row of a tile. Many short columns share one tile, and so one set of numpy calls."""
     width, rows = block.shape
-    values: Floats = block.astype(np.float64, copy=False)
+    values: Floats = np.ascontiguousarray(block, np.float64)  # a frame made from a row-major array has strided columns
     counts, infinite, unit = [rows] * width, [0] * width, None
     with np.errstate(all="ignore"):
         low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)

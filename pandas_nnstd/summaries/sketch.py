@@ -52,7 +52,12 @@ def sketches(block: Array, counts: list[int], capacity: int) -> list[Sketch]:
     """A sketch of each row of `block`, of which `counts` values are finite."""
     rows = block.shape[1]
     sampled = capacity == SAMPLED and rows > SAMPLED
-    ordered = block.take(_sample_rows(rows), axis=1) if sampled else block.copy()
+    if not sampled:
+        ordered = block.copy()
+    elif block.flags.c_contiguous:
+        ordered = block.take(_sample_rows(rows), axis=1)
+    else:  # take() would first copy all of it
+        ordered = block[:, _sample_rows(rows)]
     ordered.sort(axis=1)
     if min(counts) == rows and ordered.shape[1] <= capacity:
         return list(map(Sketch, ordered.astype(np.float64, copy=False), counts, repeat(capacity)))
