@@ -152,7 +152,11 @@ def _schema(
     except pa.ArrowException as error:
         raise NnstdError(f"A column does not fit one parquet type ({error.args[-1]}). Write CSV.") from None
 
+    features = set(spec.feature_names if spec else ())
+
     def settled(field: pa.Field) -> pa.Field:
+        if field.name in features:  # they have no gaps, and saying so spares the writer a pass over each
+            return field.with_nullable(False)
         if pa.types.is_null(field.type):
             return field.with_type(stored.get(field.name, TEXT))
         if pa.types.is_dictionary(field.type):  # later chunks may bring more labels
