@@ -6,8 +6,10 @@ python -m benchmarks.interfaces [calls] [tuned] [scaling] [startup]
 import argparse
 import compileall
 import multiprocessing
+import os
 import subprocess
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -104,20 +106,28 @@ GROWING: dict[str, Callable[[int], pd.DataFrame]] = {
 }
 
 
-def _cost(name: str, times: int) -> tuple[float, float, float]:
+def _cost(name: str, times: int) -> tuple[float, float, float, float]:
+    """Milliseconds on the clock and of CPU outside the kernel, then peak and output megabytes."""
     warnings.simplefilter("ignore", nnstd.NnstdWarning)
     frame = GROWING[name](times)
     frame[:300].nnstd.fit_transform()  # so that libraries' own first-use memory is not counted
     peak = peak_extra_mb(frame.nnstd.fit_transform)
-    return best_ms(frame.nnstd.fit_transform, rounds=3)[0], peak, frame.nnstd.fit_transform().memory_usage().sum() / 1e6
+    size = frame.nnstd.fit_transform().memory_usage().sum() / 1e6
+    clock, rounds, before = [], 30 // times, os.times().user
+    for _ in range(rounds):
+        start = time.perf_counter()
+        encoded = frame.nnstd.fit_transform()
+        clock.append(time.perf_counter() - start)
+        del encoded
+    return min(clock) * 1000, (os.times().user - before) / rounds * 1000, peak, float(size)
 
 
 def scaling() -> None:
-    header("fit_transform on", "ms", "peak MB", "output MB", "ten times as many: time", "memory")
+    header("fit_transform on", "ms", "peak MB", "output MB", "ten times as many: time", "user CPU", "memory")
     for name in GROWING:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
             small, large = pool.map(partial(_cost, name), (1, 10))
-        row(name, *map(float, small), f"{large[0] / small[0]:.1f}x", f"{large[1] / small[1]:.1f}x")
+        row(name, small[0], *small[2:], *(f"{large[at] / small[at]:.1f}x" for at in range(3)))
 
 
 def startup() -> None:
