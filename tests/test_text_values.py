@@ -267,3 +267,9 @@ def test_a_line_of_units_with_dashes_for_none_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("town,price,qty\n,$,-\nOslo,1.5,2\nLyon,2.5,3\nGraz,4,1\n")
     with pytest.raises(nnstd.NnstdError, match="units"):
         nnstd.read(tmp_path / "a.csv")
+
+
+def test_numbers_with_a_unit_are_labels_with_a_warning():
+    with pytest.warns(nnstd.NnstdWarning, match="unit.*0.0 kg"):
+        assert fitted([f"{tenths / 10} kg" for tenths in range(12)] + ["NA"]).kind == "categorical"
+    assert fitted([f"{years} yrs" for years in range(12)]).kind == "categorical"

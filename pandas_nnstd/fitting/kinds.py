@@ -1,11 +1,12 @@
 """Decides what a column of text is, from the evidence in its summary."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from pandas_nnstd.errors import Cause, NnstdError, Notices
-from pandas_nnstd.reading.clues import Sign, are_markers, rows_with
+from pandas_nnstd.reading.clues import MARKERS, Sign, are_markers, rows_with
 from pandas_nnstd.reading.columns import CATEGORICAL, DATETIME, NUMERIC
 from pandas_nnstd.reading.labels import matches
 from pandas_nnstd.summaries.column import ColumnSummary, Evidence
@@ -18,6 +19,11 @@ WORDS = Cause(
     "Decimals or dates mixed with words were read as labels",
     'To read the words as missing, pass kinds={column: "numeric"} or kinds={column: "datetime"}.',
 )
+UNITS = Cause(
+    "Numbers with a unit were read as labels",
+    'Remove the unit to read them as numbers, or pass kinds={column: "categorical"}.',
+)
+_MEASUREMENT = re.compile(r"-?\d+([.,]\d+)? ?([^\d\s.,]\S{0,7})")
 _MOSTLY, _MANY_DISTINCT = 0.9, 10  # from here, words are an error
 _LARGELY, _SEVERAL_DISTINCT = 0.75, 5  # from here, they get a warning
 _CODE = r"^-?[A-Za-z]*-?\d[A-Za-z\d]*$"
@@ -56,6 +62,14 @@ def infer_kind(name: Hashable, column: ColumnSummary, notices: Notices) -> str:
             notices.add(WORDS, name, str(clues[Sign.WORD]))
         break
     return CATEGORICAL
+
+
+def are_measurements(labels: Sequence[object]) -> bool:
+    """Whether many labels are numbers, some with decimals, that all end in one unit: "39.1 mm"."""
+    if len(labels) < _MANY_DISTINCT or not any(str(label)[0].isdigit() for label in labels[:3]):
+        return False
+    found = [_MEASUREMENT.fullmatch(str(label)) for label in labels if str(label).lower() not in MARKERS]
+    return len({each and each[2] for each in found}) == 1 and any(each and each[1] for each in found)
 
 
 def _only_codes(column: ColumnSummary) -> bool:

@@ -7,6 +7,7 @@ from pandas_nnstd.codings.levels import ClassIndex
 from pandas_nnstd.errors import Cause, NnstdError, Notices, show_some
 from pandas_nnstd.fields.base import FEATURE, LEFT_OUT, TARGET, Aside
 from pandas_nnstd.fields.categorical import LabelField
+from pandas_nnstd.fitting.kinds import UNITS, are_measurements
 from pandas_nnstd.fitting.levels import Levels, find_levels, most_frequent, sorted_positions
 from pandas_nnstd.fitting.options import Options
 from pandas_nnstd.reading.columns import UNDECIDED
@@ -44,6 +45,8 @@ def fit_labels(
     levels = find_levels(counted)
     if levels.case_clash and not counted.declared:
         notices.add(CASE, name, show_some(levels.case_clash))
+    if is_text and not wish.request.kind and are_measurements(levels.labels):
+        notices.add(UNITS, name, show_some(levels.labels))
     coding = _choose_coding(name, len(levels.labels), options)
     order = ranked = list(range(len(levels.labels))) if counted.declared else sorted_positions(levels.labels)
     if options.by_appearance and is_text:
