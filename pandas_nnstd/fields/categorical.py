@@ -56,14 +56,19 @@ class LabelField(Field):
         """The code of a label that is no level."""
         return len(self.levels) if self.has_rare_level else UNSEEN
 
+    @property
+    def matcher(self) -> Matcher:
+        if self._matcher is None:
+            self._matcher = Matcher(self.levels, self.case_matters)
+        return self._matcher
+
     def suffixes(self) -> list[str]:
         return self.coding.suffixes(level_names(self.levels) + ["rare"] * self.has_rare_level)
 
     def read(self, column: Column, notices: Notices, semicolons: bool = False) -> tuple[Array, bool]:
         labels = column.labels()
         text = labels.text.to_pylist()
-        self._matcher = self._matcher or Matcher(self.levels, self.case_matters)
-        found, literal = list(map(self._matcher.exact.get, text)), labels.literal.tolist()
+        found, literal = list(map(self.matcher.exact.get, text)), labels.literal.tolist()
         if None in found or any(literal):
             found = list(map(self._code, text, literal))
         table = np.array(found, code_dtype(len(self.levels) + 1))
@@ -79,8 +84,7 @@ class LabelField(Field):
         return codes, True
 
     def _code(self, text: str, literal: bool) -> int:
-        assert self._matcher is not None
-        code = self._matcher.find(text, literal)
+        code = self.matcher.find(text, literal)
         if code is not None:
             return code
         return MISSING if text in CSV_GAPS and not self.gap_labels else self.other_code
