@@ -75,6 +75,13 @@ class NnstdAccessor:
             Carried along as they are, in neither `X` nor `y`: ids and weights.
         drop : column or list of columns, optional
             Left out.
+        time : column, optional
+            The dates or numbers that order the rows, for a model that will be used on later ones. A row then learns
+            only from earlier targets, and `check` allows for what the fitted periods did.
+        groups : column or False, optional
+            Says which rows belong together, for a model that will be used on other groups. A row then learns nothing
+            from its group's targets. The column is carried along, or encoded by its words if it is text. By default
+            "tuned" takes a column that looks like one, and says so; False turns that off.
         max_levels : int, default 64
             The most levels or tags of a feature that get outputs of their own. Rarer labels are pooled.
         dtype : {"float32", "float64"}, default "float32"
@@ -164,7 +171,8 @@ class NnstdAccessor:
         """Make a spec for training the same network further on these rows.
 
         The outputs keep their names, order and meaning. New labels get the next free rows under `index`, and the
-        statistics of `target` and the profile for drift come from these rows.
+        statistics of `target` and the profile for drift come from these rows. Under `time`, the rows that are later
+        than the fitted ones are added to the history and to the profile.
 
         Parameters
         ----------

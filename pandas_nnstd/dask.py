@@ -52,7 +52,7 @@ class DaskAccessor:
         self._frame: Any = frame
 
     def fit(self, target: Columns = None, **options: Unpack[FitOptions]) -> Spec:
-        """Learn how to encode this frame. It computes at once, and may read the partitions up to three times.
+        """Learn how to encode this frame. It computes at once, and may read the partitions several times.
 
         Parameters
         ----------
@@ -72,7 +72,7 @@ class DaskAccessor:
         ['rooms__z']
         """
         checked, notices = Options(Names(self._frame.columns), target, options), Notices()
-        spec = Spec(fit_layout(Partitions(self._frame, checked.requests), checked, notices))
+        spec = Spec(fit_layout(Partitions(self._frame, checked.used), checked, notices))
         notices.emit()
         return spec
 

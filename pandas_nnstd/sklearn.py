@@ -1,6 +1,6 @@
 """The encoding as a scikit-learn transformer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -46,6 +46,8 @@ class Standardizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         If given, only these are encoded.
     target, passthrough, drop : column or list of columns, optional
         Columns of `X` that never reach the output. To hand a number on unchanged, give it the coding "raw".
+    time, groups : column, optional
+        The columns of `X` that order the rows and that say which belong together, as in `df.nnstd.fit`.
     unknown : {"warn", "ignore", "error"}, default "warn"
         What to do about labels, missing values and far values unlike those of the training data.
 
@@ -76,6 +78,8 @@ class Standardizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         features: Columns = None,
         passthrough: Columns = None,
         drop: Columns = None,
+        time: Hashable = None,
+        groups: Hashable = None,
         max_levels: int = 64,
         dtype: Any = "float32",
         decimal: Literal[".", ","] | None = None,
@@ -94,6 +98,8 @@ class Standardizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.features = features
         self.passthrough = passthrough
         self.drop = drop
+        self.time = time
+        self.groups = groups
         self.max_levels = max_levels
         self.dtype = dtype
         self.decimal = decimal
@@ -103,7 +109,8 @@ class Standardizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.unknown = unknown
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"features": None, "formats": None, "na_values": None, **state})  # 0.1.0 had none of these
+        added = dict.fromkeys(["features", "formats", "na_values", "time", "groups"])  # since the first release
+        super().__setstate__(added | state)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn how to encode `X`.
@@ -273,7 +280,7 @@ class Standardizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _feature_layout(self) -> Layout:
         layout = layout_of(self.spec_)
-        return layout.with_columns(layout.features)
+        return layout.with_columns(layout.inputs)
 
     def _input_names(self) -> list[Any]:
         return [column.name for column in layout_of(self.spec_).columns[: self.n_features_in_]]

@@ -321,7 +321,7 @@ class Spec:
         Examples
         --------
         >>> pd.DataFrame({"age": [30, 50]}).nnstd.fit().to_json()[:30]
-        '{"format":2,"dtype":"float32",'
+        '{"format":3,"dtype":"float32",'
         """
         return self._json
 

@@ -68,6 +68,23 @@ class Backend:
     def as_integers(self, values: Any) -> Any:
         return values.astype(np.int64)
 
+    def remainder(self, numbers: Any, divisor: int) -> Any:
+        """Of whole numbers that are not negative. numpy's own is several times slower."""
+        return numbers - numbers // divisor * divisor if divisor & (divisor - 1) else numbers & (divisor - 1)
+
+    def float32_bits(self, values: Any) -> Any:
+        """The nearest float32 of each finite value, as a whole number from 0 to below 2 ** 32."""
+        with np.errstate(over="ignore", under="ignore"):
+            return (values.astype(np.float32) + np.float32(0)).view(np.uint32).astype(np.int64)  # -0.0 + 0 is 0
+
+    def bit(self, packed: Array, positions: Any) -> Any:
+        """Whether each of these bits is set. A byte's lowest comes first."""
+        return (packed.take(positions >> 3) >> (positions.astype(np.uint8) & 7) & 1).view(bool)
+
+    def bucket(self, values: Any, starts: Floats) -> Any:
+        """How many of the ascending `starts` each value has reached."""
+        return starts.searchsorted(values, "right")
+
     def indicator(self, mask: Any) -> Any:
         """1 where `mask` is true, and 0 elsewhere."""
         return mask.view(np.int8)

@@ -1,5 +1,6 @@
 """The backend that writes a formula down as ONNX nodes, in float64 and with standard operators only."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.backends.columns import Backend
-from pandas_nnstd.backends.tensor import BOOL, FLOAT, INTEGER, STRING, Nodes, Tensor
+from pandas_nnstd.backends.tensor import BOOL, FLOAT, INTEGER, STRING, Nodes, Tensor, initializer
 from pandas_nnstd.parsing.times import NO_ZONE, offset_changes
 
 
@@ -28,6 +29,12 @@ class Graph(Nodes, Backend):
         name = self._input_name(column, suffix)
         shape = ["rows"] if width is None else ["rows", f"{name}_{width}" if isinstance(width, str) else width]
         return self.add_input(name, STRING if kind is str else FLOAT, shape)
+
+    def optional_input(self, column: Hashable, default: float, suffix: str = "") -> Tensor:
+        """One number for each row. If a request leaves it out, all rows have `default`."""
+        name = self._input_name(column, suffix)
+        self.constants.append(initializer(name, np.array([default], FLOAT)))
+        return self.add_input(name, FLOAT, [f"{name}_rows"])
 
     def _unary(self, operator: str, values: Tensor) -> Tensor:
         return self.node(operator, [self.as_floats(values)], FLOAT, values.ndim)
@@ -83,6 +90,25 @@ class Graph(Nodes, Backend):
 
     def as_integers(self, values: Tensor) -> Tensor:
         return self.cast(values, INTEGER)
+
+    def remainder(self, numbers: Tensor, divisor: int) -> Tensor:
+        return self.binary("Mod", numbers, divisor)
+
+    def float32_bits(self, values: Tensor) -> Tensor:
+        # ONNX cannot look at bits. An exponent that is one off, beside a power of two, is made up for by the mantissa.
+        size = self.binary("Min", abs(self.as_floats(values)), 2.0**128)
+        exponent = self.floor(self._unary("Log", self.binary("Max", size, 2.0**-126)) * (1 / math.log(2)) + 126 + 1e-9)
+        mantissa = self._unary("Round", size * self.gather(2.0 ** (149 - np.arange(255.0)), exponent))
+        bits = exponent * 2.0**23 + mantissa
+        return self.as_integers(self.where((values < 0) & (bits > 0), bits + 2.0**31, bits))
+
+    def bit(self, packed: Array, positions: Tensor) -> Tensor:
+        eighths = self.node("Div", [positions, self.constant(8)], INTEGER, positions.ndim)
+        byte = self.as_integers(self.gather(packed, eighths))
+        return self.binary("BitwiseAnd", byte, self.gather(1 << np.arange(8), self.remainder(positions, 8))) > 0
+
+    def bucket(self, values: Tensor, starts: Floats) -> Tensor:
+        return self.as_integers(self.total(self.indicator(values >= self.per_output(starts))))
 
     def indicator(self, mask: Tensor) -> Tensor:
         return self.cast(mask, FLOAT)

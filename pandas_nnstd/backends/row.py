@@ -1,6 +1,7 @@
 """The backend for one row, whose value is a plain float. Only codings of numbers and times meet it."""
 
 import math
+import struct
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache
@@ -12,6 +13,8 @@ import pandas as pd
 from pandas_nnstd.arrays import Array
 from pandas_nnstd.backends.columns import Backend
 from pandas_nnstd.parsing.times import NO_ZONE
+
+_pack_float32 = struct.Struct("<f").pack
 
 
 @cache
@@ -39,6 +42,25 @@ class RowBackend(Backend):
 
     def as_integers(self, values: Any) -> Any:
         return int(values)
+
+    def remainder(self, numbers: Any, divisor: int) -> Any:
+        return numbers % divisor
+
+    def float32_bits(self, values: Any) -> Any:
+        try:
+            bits = int.from_bytes(_pack_float32(values), "little")
+        except OverflowError:
+            bits = int.from_bytes(_pack_float32(values * math.inf), "little")
+        return bits if bits != 1 << 31 else 0  # -0.0
+
+    def take(self, table: Array, positions: Any) -> Any:
+        return table.item(positions)
+
+    def bit(self, packed: Array, positions: Any) -> Any:
+        return packed.item(positions >> 3) >> (positions & 7) & 1
+
+    def bucket(self, values: Any, starts: Array) -> Any:
+        return int(starts.searchsorted(values, "right"))
 
     def indicator(self, mask: Any) -> Any:
         return int(mask)

@@ -34,7 +34,7 @@ class Tensor:
     __sub__, __rsub__ = _operator("Sub"), _operator("Sub", reflected=True)
     __mul__, __rmul__ = _operator("Mul"), _operator("Mul", reflected=True)
     __truediv__, __rtruediv__ = _operator("Div"), _operator("Div", reflected=True)
-    __mod__, __and__, __or__ = _operator("Mod"), _operator("And"), _operator("Or")
+    __and__, __or__ = _operator("And"), _operator("Or")
     __lt__, __le__ = _operator("Less"), _operator("LessOrEqual")
     __gt__, __ge__ = _operator("Greater"), _operator("GreaterOrEqual")
     __eq__ = _operator("Equal")  # type: ignore[assignment]
@@ -84,11 +84,12 @@ class Nodes:
         if isinstance(value, Tensor):
             return value
         array = np.asarray(value, dtype)
-        array = array.astype(INTEGER) if array.dtype.kind in "iu" else array
+        if array.dtype.kind in "iu" and array.dtype != np.uint8:  # bytes are a table that must stay small
+            array = array.astype(INTEGER)
         key = (array.dtype, array.shape, tuple(array.flat) if array.dtype == STRING else array.tobytes())
         if key not in self._made:
             self._made[key] = Tensor(self, f"{self.prefix}{len(self._made)}", array.dtype, array.ndim)
-            self.constants.append(numpy_helper.from_array(array, self._made[key].name))
+            self.constants.append(initializer(self._made[key].name, array))
         return self._made[key]
 
     def node(
@@ -140,6 +141,10 @@ class Nodes:
         return self.node(
             "Concat", [each if each.ndim > 1 else self.unsqueeze(each, 0) for each in floats], FLOAT, 2, axis=0
         )
+
+
+def initializer(name: str, array: Any) -> Any:
+    return numpy_helper.from_array(array, name)
 
 
 def described(name: str, dtype: Dtype, shape: Sequence[int | str]) -> Any:

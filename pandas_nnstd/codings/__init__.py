@@ -12,7 +12,7 @@ from pandas_nnstd.codings.choice import REGISTRY
 from pandas_nnstd.codings.cyclic import Cyclic
 from pandas_nnstd.codings.levels import Binary, Dummy, Effects, Index, Sigmoid
 from pandas_nnstd.codings.ordinal import Ordinal
-from pandas_nnstd.codings.ramps import Asinh, Ramps
+from pandas_nnstd.codings.ramps import Asinh, Line, Ramps
 from pandas_nnstd.codings.ranks import Ple, Quantile, Robust
 from pandas_nnstd.codings.scaling import Flag, Log, MinMax, Raw, Z
 from pandas_nnstd.codings.target import Target
@@ -21,7 +21,7 @@ from pandas_nnstd.codings.vectors import Vector
 REGISTRY.update(
     (coding.name, coding)
     for coding in (
-        Z, MinMax, Log, Raw, Flag, Robust, Quantile, Ple, Asinh, Ramps,
+        Z, MinMax, Log, Raw, Flag, Robust, Quantile, Ple, Asinh, Line, Ramps,
         Binary, Effects, Dummy, Sigmoid, Index, Calendar, Ordinal, Cyclic,
         Tags, Words, Signature, Vector, Target,
     )
@@ -29,7 +29,6 @@ REGISTRY.update(
 
 __all__ = [
     "REGISTRY", "Asinh", "Binary", "Calendar", "Coding", "Cyclic", "Dummy", "Effects", "FittedCoding", "Flag", "Index",
-    "Log", "MinMax", "Ordinal", "Ple", "Quantile", "Ramps", "Raw", "Robust", "Sigmoid", "Signature",
-    "Tags", "Target", "Vector",
-    "Words", "Z",
+    "Line", "Log", "MinMax", "Ordinal", "Ple", "Quantile", "Ramps", "Raw", "Robust", "Sigmoid", "Signature", "Tags",
+    "Target", "Vector", "Words", "Z",
 ]  # fmt: skip

@@ -81,6 +81,12 @@ class FittedCoding(Record, frozen=True, kw_only=True, tag_field="name"):
         return None
 
     @property
+    def flat_beyond(self) -> tuple[float, float] | None:
+        """The lowest and the highest number that the outputs follow, if they stop."""
+        edges = self.bin_edges
+        return None if edges is None else (edges[0], edges[-1])
+
+    @property
     def embedding_rows(self) -> int | None:
         """If the output is a row number for an embedding, the rows that it needs."""
         return None

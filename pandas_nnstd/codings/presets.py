@@ -1,6 +1,7 @@
 """The codings that a column gets when the options name none."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +10,16 @@ from pandas_nnstd.codings.bags import Signature, Tags, Words
 from pandas_nnstd.codings.calendar import Calendar
 from pandas_nnstd.codings.choice import Codings
 from pandas_nnstd.codings.levels import Binary, Dummy, Effects
-from pandas_nnstd.codings.ramps import Asinh, Ramps
+from pandas_nnstd.codings.ramps import Asinh, Line, Ramps
 from pandas_nnstd.codings.scaling import Flag, Raw, Z
 from pandas_nnstd.codings.target import Target
 from pandas_nnstd.codings.vectors import Vector
+from pandas_nnstd.parsing.times import DAY
 from pandas_nnstd.summaries.values import Needs, ValueSummary
 
 _FLAG, _Z, _RAW, _BINARY, _EFFECTS = (Flag(),), (Z(),), (Raw(),), (Binary(),), (Effects(),)
+_WHOLE_VALUE = Asinh(gain=0.03)  # comes first, as the one inverted; faint, because nothing bounds it
+_TREND = Line(gain=0.07)
 
 
 def _is_flag(summary: ValueSummary) -> bool:
@@ -29,6 +33,14 @@ class Classic:
     order = "sorted"
     learns = False  # from the target, in a second pass
 
+    @property
+    def has_relevance(self) -> bool:
+        return False
+
+    def under(self, marks: Collection[str]) -> "Classic":
+        """The preset as it is where `marks` has "time" or "groups"."""
+        return self
+
     def needs(self, has_target: bool) -> Needs:
         return Needs()
 
@@ -38,7 +50,11 @@ class Classic:
     def numeric_target(self, summary: ValueSummary) -> Codings:
         return _RAW if _are_class_numbers(summary) else _Z
 
-    def dates(self, summary: ValueSummary) -> Codings:
+    def time(self, summary: ValueSummary) -> Codings:
+        """For numbers that order the rows."""
+        return self.numbers(summary, has_target=False)
+
+    def dates(self, summary: ValueSummary, is_time: bool = False) -> Codings:
         return (Calendar(),)
 
     def labels(self, counts: Sequence[int], max_levels: int, has_target: bool) -> Codings:
@@ -63,28 +79,44 @@ class Article(Classic):
         return _RAW
 
 
+@dataclass(frozen=True)
 class Tuned(Classic):
     """The codings that trained best across tables. docs/training.md gives the reason for each rule."""
 
+    in_time: bool = False
+    in_groups: bool = False
     learns = True
+
+    @property
+    def has_relevance(self) -> bool:
+        return not self.in_groups  # it would turn up whatever tells the fitted groups apart
+
+    def under(self, marks: Collection[str]) -> Classic:
+        return Tuned(in_time="time" in marks, in_groups="groups" in marks)
 
     def needs(self, has_target: bool) -> Needs:
         return Needs(quantiles=True, counts=has_target)
 
     def numbers(self, summary: ValueSummary, has_target: bool) -> Codings:
-        if _is_flag(summary):
+        if _is_flag(summary) and not self.in_groups:
             return (Flag(clip=True),)
         counts = summary.whole_numbers.counts if has_target and summary.whole_numbers else ()
         learned = (Target(gain=0.25),) * are_many_and_recur(counts, 256, share=0.5)
-        return (*_ramps(summary), *learned)
+        return (*_ramps(summary), *[Line(gain=0.12, reach=1)] * self.in_time, *learned)
 
-    def dates(self, summary: ValueSummary) -> Codings:
-        return (Calendar(trend=_ramps(summary, recent=0.3), harmonics=12),)
+    def time(self, summary: ValueSummary) -> Codings:
+        return _WHOLE_VALUE, _TREND
+
+    def dates(self, summary: ValueSummary, is_time: bool = False) -> Codings:
+        trend = (*_ramps(summary, recent=0.3, strength=0.3), _TREND) if is_time else _ramps(summary, recent=0.3)
+        years = (summary.moments.high - summary.moments.low) / DAY / 365
+        return (Calendar(trend=trend, harmonics=1 if self.in_time and years < 1.9 else 12),)
 
     def labels(self, counts: Sequence[int], max_levels: int, has_target: bool) -> Codings:
-        if len(counts) < 3:
-            return _BINARY
-        return (Dummy(gain=0.25), *_whole_cells(has_target and are_many_and_recur(counts, max_levels), by=None))
+        own = _BINARY if len(counts) < (2 if self.in_groups else 3) else (Dummy(gain=0.18),)
+        if has_target and self.in_time:
+            return (*own, Target(gain=0.25), Target(gain=0.25, count_gain=0.05, recent=True))
+        return (*own, *_whole_cells(has_target and len(counts) > 2 and are_many_and_recur(counts, max_levels), by=None))
 
     def tags(self, has_target: bool) -> Codings:
         return (Tags(gain=0.25), *[Target(gain=0.25)] * has_target, *_whole_cells(has_target))
@@ -114,15 +146,14 @@ def are_many_and_recur(counts: ArrayLike, most: int, share: float = 0.1) -> bool
 
 
 def _whole_cells(wanted: bool, by: str | None = "cell") -> Codings:
-    return (Target(gain=0.25, by=by, count_gain=0.05),) * wanted
+    return (Target(gain=0.25, by=by, count_gain=0.1),) * wanted
 
 
-def _ramps(summary: ValueSummary, recent: float | None = None) -> Codings:
-    whole = Asinh(gain=0.03)  # first, because it is the one inverted; faint, because nothing bounds it
+def _ramps(summary: ValueSummary, recent: float | None = None, strength: float = 1) -> Codings:
     moments = summary.moments
     if moments.low == moments.high:
-        return (whole,)
-    return whole, Ramps(gain=0.045 * min(moments.rows, 5000) ** (1 / 6), recent=recent)
+        return (_WHOLE_VALUE,)
+    return _WHOLE_VALUE, Ramps(gain=strength * 0.045 * min(moments.rows, 5000) ** (1 / 6), recent=recent)
 
 
 def _are_class_numbers(summary: ValueSummary) -> bool:

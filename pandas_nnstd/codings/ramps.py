@@ -65,11 +65,55 @@ class Asinh(RankCoding):
         object.__setattr__(self, "gain", checked_gain(self.gain))
 
     def fit(self, summary: ValueSummary) -> FittedCoding:
-        low, median, high = summary.sketch.quantiles(_BULK).tolist()
-        scale = summary.moments.std
-        if 0 < (span := high - low) < np.inf:
-            scale = span * float(((summary.sketch.values.clip(low, high) - low) / span).std())  # no square overflows
-        return FittedAsinh(median=median, scale=scale or 1.0, gain=self.gain)
+        median, scale = _median_and_scale(summary)
+        return FittedAsinh(median=median, scale=scale, gain=self.gain)
+
+
+def _median_and_scale(summary: ValueSummary) -> tuple[float, float]:
+    low, median, high = summary.sketch.quantiles(_BULK).tolist()
+    scale = summary.moments.std
+    if 0 < (span := high - low) < np.inf:
+        scale = span * float(((summary.sketch.values.clip(low, high) - low) / span).std())  # no square overflows
+    return median, scale or 1.0
+
+
+class FittedLine(FittedAsinh, frozen=True, kw_only=True, tag="line"):
+    takes_relevance = True
+
+
+@dataclass(frozen=True)
+class Line(RankCoding):
+    """gain times a z-score, which bends into a logarithm from `reach` standard deviations on. A trend can follow it.
+
+    It is `asinh` with a wider straight part. Unlike that, it is scaled by relevance where the tuned preset chooses it.
+
+    Parameters
+    ----------
+    gain : float, default 1
+        Multiplies the output.
+    reach : int, default 4
+        In the scales of `Asinh`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> spec = pd.DataFrame({"year": [2020, 2022]}).nnstd.fit(codings={"year": Line()})
+    >>> spec.transform_rows([[2023], [20230]], unknown="ignore").round().tolist()
+    [[2.0], [37.0]]
+    """
+
+    name = "line"
+    fitted = FittedLine
+    gain: float = 1.0
+    reach: int = 4
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gain", checked_gain(self.gain))
+        require_count("reach", self.reach, 1)
+
+    def fit(self, summary: ValueSummary) -> FittedCoding:
+        median, scale = _median_and_scale(summary)
+        return FittedLine(median=median, scale=scale * int(self.reach), gain=self.gain * int(self.reach))
 
 
 class FittedRamps(FittedCoding, frozen=True, kw_only=True, tag="ramps"):
@@ -157,6 +201,8 @@ class Ramps(RankCoding):
     def fit(self, summary: ValueSummary) -> FittedCoding:
         values = summary.sketch.values.copy()
         values[0], values[-1] = summary.moments.low, summary.moments.high
+        if self.recent and not values[-1].is_integer():
+            values[-1] += abs(values[-1]) * 2.0**-23  # so that storing the latest as float32 does not make it later
         with np.errstate(all="ignore"):  # a span that float64 cannot hold is refused when the spec is written
             low, median, high = summary.sketch.quantiles(_BULK).tolist()
             edges = _edges(values, self.bins or min(_MOST_BINS, round(sqrt(summary.moments.rows))), low, high)

@@ -87,6 +87,10 @@ class FittedQuantile(FittedCoding, frozen=True, kw_only=True, tag="quantile"):
         check_ascending("knots", self.knots)
         check_ascending("ranks", self.ranks, len(self.knots))
 
+    @property
+    def flat_beyond(self) -> tuple[float, float]:
+        return self.knots[0], self.knots[-1]
+
     def encode(self, xp: Backend, values: Any) -> Sequence[Any]:
         shares, scores = _normal_table()
         return (xp.interp(xp.interp(values, self.knots, self.ranks, 0, 1), shares, scores, scores[0], scores[-1]),)
@@ -133,6 +137,10 @@ class FittedPle(FittedCoding, frozen=True, kw_only=True, tag="ple"):
 
     def validate(self) -> None:
         check_ascending("edges", self.edges, least=2)
+
+    @property
+    def bin_edges(self) -> Floats:
+        return self.edges
 
     def suffixes(self, levels: Sequence[str]) -> list[str]:
         return [f"ple{number}" for number in range(1, len(self.edges))]

@@ -231,6 +231,10 @@ class Constant(FittedCoding, frozen=True, kw_only=True, tag="constant"):
     def neutral(self) -> float:
         return self.value
 
+    @property
+    def flat_beyond(self) -> tuple[float, float]:
+        return self.value, self.value
+
     def suffixes(self, levels: Sequence[str]) -> list[str]:
         return list(self.outputs)
 

@@ -1,4 +1,4 @@
-"""The coding that learns from the target. A row is encoded from the other folds than its own, so it cannot leak."""
+"""The coding that learns from the target. A row is encoded from other folds than its own."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,21 +11,21 @@ from msgspec.structs import replace
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.backends.columns import Backend
 from pandas_nnstd.codings.base import FEATURE, ITEMS, Coding, FittedCoding, checked_gain
-from pandas_nnstd.errors import require_choice
-from pandas_nnstd.records import NotNegative, Positive, check
-from pandas_nnstd.summaries.folds import FOLDS, Deviations
+from pandas_nnstd.errors import NnstdError, require_choice, show
+from pandas_nnstd.records import NotNegative, Positive, PositiveCount, check
+from pandas_nnstd.summaries.folds import Deviations
 from pandas_nnstd.summaries.values import Needs
 
-_TOKEN_SHRINKAGE = 5  # rows at the overall mean that are added to each word's own
+_TOKEN_SHRINKAGE = 10  # rows at the overall mean that are added to each word's own
 _SHARES_BETWEEN = (0.001, 0.95)
-_DOUBTFUL_TO_SURE = (3, 5)  # t statistics
-_KEY, _VALUE = np.dtype("<i8"), np.dtype("<f2")
+_KEY, _VALUE, _SUM = np.dtype("<i8"), np.dtype("<f2"), np.dtype("<f4")
 
 
 class FittedTarget(FittedCoding, frozen=True, kw_only=True, tag="target"):
-    """`table` has, for each output and fold, a value for each of the ascending `keys`. Other items get 0.
+    """`table` has, for each output and each of the `folds`, a value for each of the ascending `keys`. Others get 0.
 
     The items are those that the column offers as `by`. With a `count_gain`, the last output is from their counts.
+    Under `time`, `sums` has what the latest values were worked out from, so that `extend` can go on from there.
     """
 
     takes = ITEMS
@@ -33,24 +33,35 @@ class FittedTarget(FittedCoding, frozen=True, kw_only=True, tag="target"):
     by: Literal["cell", "tokens", "pairs"]
     gain: Positive
     count_gain: NotNegative = 0.0
+    recent: bool = False
     outputs: list[str] = []
+    folds: PositiveCount = 1
     keys: bytes = b""
     table: bytes = b""
+    sums: bytes = b""
 
     def validate(self) -> None:
-        check((np.diff(self._keys) > 0).all() and np.isfinite(self._table).all(), "a target coding's table is wrong")
+        finite = np.isfinite(self.values).all() and np.isfinite(np.frombuffer(self.sums, _SUM)).all()
+        check((np.diff(self.items) > 0).all() and finite, "a target coding's table is wrong")
+
+    @cached_property
+    def items(self) -> Array:
+        """`keys`, unpacked."""
+        return np.frombuffer(self.keys, _KEY)
+
+    @cached_property
+    def values(self) -> Array:
+        """`table`, unpacked."""
+        shape = len(self.outputs), self.folds, len(self.items)
+        return np.frombuffer(self.table, _VALUE).astype(np.float32).reshape(shape)
 
     @cached_property
     def _keys(self) -> Floats:
-        return np.frombuffer(self.keys, _KEY).astype(np.float64)
-
-    @cached_property
-    def _table(self) -> Array:
-        return np.frombuffer(self.table, _VALUE).astype(np.float32).reshape(len(self.outputs), FOLDS, len(self._keys))
+        return self.items.astype(np.float64)
 
     @cached_property
     def _is_known(self) -> Array:
-        return np.asarray(self._table.any(axis=0, keepdims=True), np.float32)
+        return np.asarray(self.values.any(axis=0, keepdims=True), np.float32)
 
     def suffixes(self, levels: Sequence[str]) -> list[str]:
         return list(self.outputs)
@@ -60,30 +71,47 @@ class FittedTarget(FittedCoding, frozen=True, kw_only=True, tag="target"):
         if not self.keys:
             return (xp.zeros(keys, len(self.outputs)),)
         positions = xp.find(keys, self._keys)
-        effects = xp.look_up(self._table, positions, fold)
+        effects = xp.look_up(self.values, positions, fold)
         if self.by != "cell":  # so that a long cell gets no larger outputs by its length alone
             effects /= xp.sqrt(xp.clip(xp.look_up(self._is_known, positions, fold), 1.0, np.inf))
         return (effects,)
 
-    def learned(self, keys: Array, targets: Sequence[Deviations], outputs: list[str]) -> Self:
-        """With the table for the items `keys`."""
+    def effects(self, targets: Sequence[Deviations], trusts: Sequence[Floats]) -> Floats:
+        """A table. Each target's effects are scaled by its trust in each fold."""
         effects = []
-        for target in targets:
+        for target, trust in zip(targets, trusts, strict=True):
             shrinkage: Any = _TOKEN_SHRINKAGE
             if self.by == "cell":
                 between = target.share_between().clip(*_SHARES_BETWEEN)[:, None]
                 shrinkage = (1 - between) / between
-            # Noise is stored as 0: a model that knows the item could tell a fold's targets from how it differs.
-            trust = np.interp(target.agreement(), _DOUBTFUL_TO_SURE, [0, 1])[:, None]
-            effects.append(self.gain * trust * target.sums / (target.rows + shrinkage))
+            effects.append(self.gain * trust[:, None] * target.scores / (target.rows + shrinkage))
         if self.count_gain:
             effects.append(self.count_gain * np.log1p(targets[0].rows)[None])
-        table = np.concatenate(effects).clip(-6e4, 6e4).astype(_VALUE)
-        return replace(self, outputs=outputs, keys=keys.astype(_KEY).tobytes(), table=table.tobytes())
+        return np.concatenate(effects)
+
+    def with_table(self, keys: Array, table: Floats, latest: Sequence[Deviations] = ()) -> Self:
+        return replace(
+            self,
+            folds=table.shape[1],
+            keys=keys.astype(_KEY).tobytes(),
+            table=table.clip(-6e4, 6e4).astype(_VALUE).tobytes(),
+            sums=b"".join(member.astype(_SUM).tobytes() for target in latest for member in target),
+        )
+
+    def latest(self, widths: Sequence[int], folds: int) -> list[Deviations]:
+        """What `with_table` was given, for targets with so many columns."""
+        stored, found, by_item = np.frombuffer(self.sums, _SUM).astype(np.float64), [], (folds, len(self.items))
+        for width in widths:
+            members = []
+            for shape in (by_item, by_item, (width, *by_item), (folds,), (folds,)):
+                member, stored = np.split(stored, [np.prod(shape)])
+                members.append(member.reshape(shape))
+            found.append(Deviations(*members))
+        return found
 
     def details(self) -> Iterator[str]:
         noun = {"cell": "values", "tokens": "single items", "pairs": "pairs"}[self.by]
-        yield f"target means of {len(self._keys):,} {noun}"
+        yield f"{'recent ' * self.recent}target means of {len(self.items):,} {noun}"
 
 
 @dataclass(frozen=True)
@@ -91,7 +119,8 @@ class Target(Coding[Any]):
     """What the target tends to be for a label or whole number, or for a cell's tags or words.
 
     The output is the distance from the overall mean, in standard deviations, shrunk toward 0 where rows are few. A row
-    is encoded from other rows than itself, which are chosen by its other features. There is no inverse.
+    is encoded from other rows than itself: under `groups` from other groups, and under `time` from earlier periods.
+    There is no inverse.
 
     Parameters
     ----------
@@ -102,6 +131,8 @@ class Target(Coding[Any]):
         of neighbouring words.
     count_gain : float, default 0
         For labels and whole cells, adds an output of this much times the logarithm of their rows.
+    recent : bool, default False
+        Under `time`, weighs the earlier targets toward the latest of them.
 
     Examples
     --------
@@ -122,12 +153,15 @@ class Target(Coding[Any]):
     gain: float = 1.0
     by: str | None = None
     count_gain: float = 0.0
+    recent: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gain", checked_gain(self.gain))
         object.__setattr__(self, "count_gain", checked_gain(self.count_gain) if self.count_gain != 0 else 0.0)
         if self.by is not None:
             require_choice("by", self.by, ("cell", "pairs"))
+        if not isinstance(self.recent, bool):
+            raise NnstdError(f"recent must be True or False, not {show(self.recent)}.")
 
     def level_limits(self, max_levels: int) -> tuple[int, int]:
         return max_levels, 2
@@ -135,4 +169,4 @@ class Target(Coding[Any]):
     def fit(self, summary: Any) -> FittedCoding:
         """The table comes later, from a second pass."""
         by: Any = self.by or ("tokens" if getattr(summary, "several", False) else "cell")
-        return FittedTarget(by=by, gain=self.gain, count_gain=self.count_gain * (by == "cell"))
+        return FittedTarget(by=by, gain=self.gain, count_gain=self.count_gain * (by == "cell"), recent=self.recent)

@@ -6,12 +6,13 @@ rows quiet, and the second a handful.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.drift.evidence import shape_evidence, share_evidence, stability_index
+from pandas_nnstd.drift.seasons import Seasons
 from pandas_nnstd.records import Record, Share
 
 LARGE_SHIFT = 0.2
@@ -20,9 +21,18 @@ COMMON = 0.02  # the share at which one label, or the values out of range, start
 
 
 class Profile(Record, frozen=True, kw_only=True):
-    """What a spec remembers of a column's fitted rows. Drift is judged against it. `missing` is a share of them."""
+    """What a spec remembers of a column's fitted rows. Drift is judged against it. `missing` is a share of them.
+
+    `known` is the share of fresh rows whose label `target` should have a mean for.
+    """
 
     missing: Share = 0.0
+    known: Share = 0.0
+    seasons: Seasons | None = None
+
+    def widened(self, other: Self) -> Self:
+        """This profile, with room for what an extended spec has met."""
+        return self
 
 
 class Finding(NamedTuple):
@@ -38,7 +48,8 @@ class Tally(ABC):
     def __init__(self, profile: Profile, fitted_rows: int, bins: int) -> None:
         self.fitted_rows, self.fitted_missing = fitted_rows, round(fitted_rows * profile.missing)
         self.fitted_values = max(1, fitted_rows - self.fitted_missing)
-        self.rows = self.missing = 0
+        self.rows = self.missing = self.known = 0
+        self.usually_known = profile.known
         self.bins: Array = np.zeros(bins, np.int64)
 
     @property
@@ -55,6 +66,26 @@ class Tally(ABC):
         """As a share of the rows."""
         return 0.0
 
+    @property
+    def not_known(self) -> float:
+        """The share of the rows that `target` has no mean for, beyond those that are missing and the usual share."""
+        return max(0.0, min(self.usually_known, 1 - self.missing / self.rows) - self.known / self.rows)
+
+    @property
+    @abstractmethod
+    def counted(self) -> Array:
+        """All counts but that of the missing rows, in the order of `Seasons`."""
+
+    @abstractmethod
+    def expect(self, rates: Floats) -> None:
+        """Go by these in place of the fitted counts. They are as `counted`, for each row that is not missing."""
+
+    def allow_for(self, seasons: Seasons) -> None:
+        """Once all rows are counted: compare them with the nearest of what the fitted periods did."""
+        self.fitted_missing = round(self.fitted_rows * seasons.missing)
+        if present := self.rows - self.missing:
+            self.expect(np.clip(self.counted / present, seasons.lowest, seasons.highest))
+
     @abstractmethod
     def histograms(self) -> tuple[Floats, Floats]:
         """The fitted and the new counts, in the same few bins."""
@@ -70,6 +101,10 @@ class Tally(ABC):
             yield Finding(float(evidence), f"{share:.0%} of rows are missing, against {before:.0%} at fit")
         if self.values:
             yield from self.value_findings()
+        if self.not_known >= max(LARGE_RISE, self.usually_known / 2):
+            evidence = share_evidence(self.usually_known * self.fitted_rows, self.fitted_rows, self.known, self.rows)
+            shares = f"{self.known / self.rows:.0%} of rows, against {self.usually_known:.0%} at fit"
+            yield Finding(float(evidence), f"'target' knows the label in {shares}")
 
     def _rise(self, expected: float, count: float, least: float, what: str) -> Iterator[Finding]:
         """`count` of the new values, where `expected` of the fitted ones is the most that would be usual."""

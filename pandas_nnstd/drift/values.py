@@ -4,9 +4,10 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from pandas_nnstd.arrays import Array, Floats, tiles
 from pandas_nnstd.drift.tally import COMMON, Finding, Profile, Tally, shifted
@@ -33,6 +34,9 @@ class ValueProfile(Profile, frozen=True, kw_only=True):
         edges, counts = [self.low, *self.edges, self.high], [*self.up_to, self.sampled]
         check(len(self.edges) == len(self.up_to), "a profile's edges and counts differ in number")
         check(edges == sorted(edges) and counts == sorted(counts), "a profile does not ascend")
+
+    def widened(self, other: Self) -> Self:
+        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
 
 
 @lru_cache(maxsize=64)
@@ -83,6 +87,8 @@ class ValueTally(Tally):
         super().__init__(profile, fitted_rows, len(profile.edges) + 3)
         self.profile, self.whole, self.float32 = profile, whole, float32
         self.fitted_values = max(1, self.fitted_values - sum(profile.special))
+        self.fitted_bins = np.diff([0.0, 0, *profile.up_to, profile.sampled, profile.sampled])
+        self.fitted_special = np.array([self.fitted_values, *profile.special], np.float64)
         self.special = np.zeros(len(profile.special))
         self.tiny = 0  # values just beside 0, as small counts are once divided by 1,000
 
@@ -90,17 +96,25 @@ class ValueTally(Tally):
     def out_of_range(self) -> float:
         return float(self.bins[0] + self.bins[-1]) / self.rows
 
-    def add(self, values: Array) -> None:
-        """Those that are not finite are passed over."""
-        # A value that many rows share lies right on an edge, and must not cross it by being stored or parsed anew.
+    def _edges(self, dtype: np.dtype[Any]) -> Floats:
+        """A value that many rows share lies right on an edge, and must not cross it by being stored or parsed anew."""
         edges = np.array([self.profile.low, *self.profile.edges, self.profile.high], np.float64)
-        slack = np.abs(edges) * (2.0**-23 if self.float32 or values.dtype == np.float32 else 2.0**-51)
+        slack = np.abs(edges) * (2.0**-23 if self.float32 or dtype == np.float32 else 2.0**-51)
         if self.whole:
             slack = np.minimum(slack, 0.25)
         slack[0] = -slack[0]
         with np.errstate(over="ignore", under="ignore"):
             edges += slack
             edges[0] = np.nextafter(edges[0], -np.inf)
+        return edges
+
+    def bins_of(self, values: Array) -> Array:
+        """Where `add` would put each, or -1."""
+        return np.where(np.isfinite(values), self._edges(values.dtype).searchsorted(values), -1)
+
+    def add(self, values: Array) -> None:
+        """Those that are not finite are passed over."""
+        edges = self._edges(values.dtype)
         for tile in tiles(len(values)):
             piece = values[tile].astype(np.float64, copy=False)
             finite = np.isfinite(piece)
@@ -110,15 +124,25 @@ class ValueTally(Tally):
             if self.whole and values.dtype.kind == "f":
                 self.tiny += int(np.count_nonzero((np.abs(piece) < 0.5) & (piece != 0)))
 
+    @property
+    def counted(self) -> Array:
+        return np.append(self.bins, self.special)
+
+    def expect(self, rates: Floats) -> None:
+        bins, special = np.split(rates, [len(self.bins)])
+        self.fitted_special = np.append(bins.sum(), special) * self.fitted_special.sum()
+        if bins.any():
+            self.fitted_bins = bins / bins.sum() * self.profile.sampled
+
     def histograms(self) -> tuple[Floats, Floats]:
-        profile = self.profile
-        return np.diff([0.0, 0, *profile.up_to, profile.sampled, profile.sampled]), self.bins.astype(np.float64)
+        return self.fitted_bins, self.bins.astype(np.float64)
 
     def findings(self) -> Iterator[Finding]:
         yield from super().findings()
         if self.profile.special:
-            fitted, new = np.array([self.fitted_values, *self.profile.special], float), np.r_[self.values, self.special]
-            yield from shifted(fitted, new, "the shares of its words and codes")
+            yield from shifted(
+                self.fitted_special, np.r_[self.values, self.special], "the shares of its words and codes"
+            )
 
     def value_findings(self) -> Iterator[Finding]:
         # A fresh value is as likely to be the lowest or the highest as each fitted one was.
@@ -130,3 +154,10 @@ class ValueTally(Tally):
             others = np.arange(len(fitted)) != fitted.argmax()
             if new[others].sum() >= COMMON * self.values:
                 yield from shifted(fitted[others], new[others], "the values other than the commonest")
+
+
+class TimeTally(ValueTally):
+    """Time moves on, so only times before the fitted ones are a finding."""
+
+    def value_findings(self) -> Iterator[Finding]:
+        return self._rise(1, self.bins[0], COMMON, "are before the fitted dates")

@@ -9,14 +9,16 @@ import numpy as np
 
 from pandas_nnstd.backends.graph import Graph
 from pandas_nnstd.backends.tensor import FLOAT, STRING, Tensor, described
-from pandas_nnstd.engine.folds import fold_of
-from pandas_nnstd.engine.graph_inputs import FEATURES, PROBABILITIES, GraphNames
+from pandas_nnstd.engine.folds import LATER, Marks, row_folds
+from pandas_nnstd.engine.graph_inputs import FEATURES, GROUP, PROBABILITIES, GraphNames
 from pandas_nnstd.engine.network import OPSET, Network
 from pandas_nnstd.engine.predictions import checked_targets
 from pandas_nnstd.errors import NnstdError
-from pandas_nnstd.kinds.base import Field
+from pandas_nnstd.kinds.base import NEW_ROW, Cells, Field, RowFolds
+from pandas_nnstd.kinds.context import Unencoded
 from pandas_nnstd.layout.base import Layout, output_names
 from pandas_nnstd.storage import ATTRS_KEY
+from pandas_nnstd.tables.groups import NO_GROUP
 
 import onnx  # isort: skip  (the backend above says how to install it)
 
@@ -61,12 +63,22 @@ def _class_table(classes: Sequence[Any]) -> Any:
     return np.array([*map(str, classes), ""], STRING)
 
 
+def _folds(layout: Layout, graph: Graph, cells: dict[Field, Cells]) -> RowFolds:
+    marks = Marks()
+    if isinstance(layout.time, Unencoded):
+        marks = marks._replace(times=graph.optional_input(layout.time.name, LATER))
+    if isinstance(layout.groups, Unencoded):
+        marks = marks._replace(groups=graph.as_integers(graph.optional_input(layout.groups.name, NO_GROUP, GROUP)))
+    keys = (field.fold_key(graph, each) for field, each in cells.items())
+    return row_folds(graph, layout, keys, marks.with_features(graph, layout, cells))
+
+
 def to_onnx(layout: Layout, text: str, network: Any, logits: bool) -> Any:
     """`text` is the spec's JSON, which rides in the model's metadata."""
     model, width = _Model(layout), len(output_names(layout.features))
     graph = model.graph
     cells = {field: field.graph_cells(graph) for field in layout.features}
-    fold = fold_of(field.fold_key(graph, each) for field, each in cells.items()) if layout.learned_classes else 0
+    fold = _folds(layout, graph, cells) if layout.learning else NEW_ROW
     blocks = [block for field, each in cells.items() for block in field.encode(graph, each, fold)]
     features = graph.transpose(graph.cast(graph.stack(blocks), layout.dtype))
     opsets, functions, version = {"": OPSET, "ai.onnx.ml": _LABEL_OPSET}, [], _IR_VERSION

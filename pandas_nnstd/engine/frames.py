@@ -1,21 +1,27 @@
 """Encodes a table into one preallocated block."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-from pandas_nnstd.arrays import TILE_CELLS, Array, run, tiles
+from pandas_nnstd.arrays import TILE_CELLS, Array, Result, run, tiles
 from pandas_nnstd.backends.columns import COLUMNS
 from pandas_nnstd.codings.base import FEATURE, LEFT_OUT
-from pandas_nnstd.engine.folds import fold_of
-from pandas_nnstd.errors import Either, NnstdError, Notices, Option, Phrase, show_some
-from pandas_nnstd.kinds.base import Cells, Field
+from pandas_nnstd.engine.folds import Marks, row_folds
+from pandas_nnstd.errors import Cause, Either, NnstdError, Notices, Option, Phrase, show_some
+from pandas_nnstd.kinds.base import NEW_ROW, Cells, Field, RowFolds
+from pandas_nnstd.kinds.context import Unencoded
 from pandas_nnstd.layout.base import FittedColumn, Layout, output_names
+from pandas_nnstd.tables.groups import group_keys
 from pandas_nnstd.tables.table import Names, Table
 
 INVERSE = Either("call inverse_transform()", "run nnstd decode")
+UNMARKED = Cause(
+    "Rows with targets came without their time or group, so they were encoded as new, from all fitted targets",
+    "If any of them were fitted, keep that column.",
+)
 _FEW_INSERTS = 16
 # The processor flags an overflow for free, which saves a pass in search of infinities.
 _RAISE: Any = {"over": "raise", "invalid": "raise", "under": "ignore"}
@@ -27,7 +33,7 @@ class Job(NamedTuple):
     field: Field
     cells: Cells
     out: Array
-    folds: Any = 0
+    folds: RowFolds = NEW_ROW
 
 
 def locate(layout: Layout, names: Names) -> list[tuple[FittedColumn, int]]:
@@ -63,15 +69,47 @@ def read_fields(present: Sequence[tuple[FittedColumn, int]], table: Table, notic
     return {field: each for (field, _), each in zip(fields, cells, strict=True)}
 
 
-def folds_of(layout: Layout, cells: Mapping[Field, Cells], rows: int) -> Any:
-    """Each row's fold, or 0 for all if the spec has none."""
-    if not layout.learned_classes:
-        return 0
+def read_marks(layout: Layout, table: Table, notices: Notices) -> Marks:
+    """From the columns of `time` and `groups` that are no features, as far as the table has them."""
+    found = {}
+    for column in (layout.time, layout.groups):
+        if not isinstance(column, Unencoded):
+            continue
+        if (position := table.find([column.name])[0]) is None:
+            if layout.targets and None not in table.find([target.name for target in layout.targets]):
+                notices.add(UNMARKED, column.name)
+        elif column.reader:
+            found["times"] = column.reader.times(COLUMNS, read_field(column.reader, table, position, notices))
+        else:
+            try:
+                found["groups"] = group_keys(table.column(position))
+            except NnstdError as error:
+                raise error.in_column(column.name) from None
+    return Marks(**found)
 
-    def of_tile(tile: slice) -> Any:
-        return fold_of(field.fold_key(COLUMNS, cells[field].of_rows(tile)) for field in layout.features)
 
-    return np.concatenate(run(of_tile, tiles(rows or 1, TILE_CELLS // 4), min(rows, TILE_CELLS), rows * len(cells)))
+def by_tile(
+    job: Callable[[slice, dict[Field, Cells]], Result], cells: Mapping[Field, Cells], rows: int
+) -> list[Result]:
+    """`job` of a few rows at a time, so that the hashes stay in cache."""
+
+    def of_tile(tile: slice) -> Result:
+        return job(tile, {field: each.of_rows(tile) for field, each in cells.items()})
+
+    return run(of_tile, tiles(rows or 1, TILE_CELLS // 8), min(rows, TILE_CELLS), rows * len(cells))
+
+
+def folds_of(layout: Layout, table: Table, cells: Mapping[Field, Cells], notices: Notices) -> RowFolds:
+    if not layout.learning:
+        return NEW_ROW
+    marks = read_marks(layout, table, notices)
+
+    def of_tile(tile: slice, cells: dict[Field, Cells]) -> RowFolds:
+        keys = (field.fold_key(COLUMNS, cells[field]) for field in layout.features)
+        return row_folds(COLUMNS, layout, keys, marks.of_rows(tile).with_features(COLUMNS, layout, cells))
+
+    found = zip(*by_tile(of_tile, cells, table.rows), strict=True)
+    return RowFolds(*(np.concatenate(each) if np.ndim(each[0]) else each[0] for each in found))
 
 
 def encode_table(layout: Layout, table: Table, notices: Notices) -> pd.DataFrame:
@@ -80,7 +118,7 @@ def encode_table(layout: Layout, table: Table, notices: Notices) -> pd.DataFrame
     # Outputs with dtypes of their own are worked out in float64 beside the block, and then cast.
     beside = {field: np.empty((len(field.outputs), table.rows)) for field in cells if field.has_own_dtypes}
     block = _allocate([field for field in cells if field not in beside], table.rows, layout.dtype)
-    jobs, start, folds = [], 0, folds_of(layout, cells, table.rows)
+    jobs, start, folds = [], 0, folds_of(layout, table, cells, notices)
     for field, each in cells.items():
         out = beside[field] if field in beside else block[start : (start := start + len(field.outputs))]
         jobs.append(Job(field, each, out, folds))
@@ -114,10 +152,7 @@ def _run_in_tiles(whole: Sequence[Job], rows: int) -> None:
     jobs = []
     for field, cells, out, folds in whole:
         height = max(2048, min(TILE_CELLS, 4 * TILE_CELLS // (len(out) * getattr(cells.values, "itemsize", 8))))
-        jobs += [
-            Job(field, cells.of_rows(tile), out[:, tile], folds[tile] if np.ndim(folds) else 0)
-            for tile in tiles(rows, height)
-        ]
+        jobs += [Job(field, cells.of_rows(tile), out[:, tile], folds.of_rows(tile)) for tile in tiles(rows, height)]
     # Neighbouring tiles go to one thread, so that two never fault in the same memory page at once.
     size = rows * sum(len(job.out) for job in whole)
     group = max(1, len(jobs) // min(32, 4 + size // (4 * TILE_CELLS))) if rows > 4096 else len(jobs)

@@ -2,14 +2,17 @@
 
 from collections.abc import Hashable
 
+import numpy as np
+
 from pandas_nnstd.arrays import Array
-from pandas_nnstd.engine.frames import locate, read_fields
+from pandas_nnstd.engine.frames import locate, read_fields, read_marks
 from pandas_nnstd.errors import Notices
 from pandas_nnstd.layout.base import Layout
 from pandas_nnstd.layout.naming import stem
 from pandas_nnstd.tables.table import Table
 
 FEATURES, PROBABILITIES = "X", "probabilities"
+GROUP = "group"  # the suffix of the input for a group's key
 
 
 class GraphNames:
@@ -40,4 +43,9 @@ def graph_inputs(layout: Layout, table: Table, notices: Notices) -> dict[str, Ar
     for (field, cells), (_, position) in zip(read_fields(present, table, notices).items(), present, strict=True):
         for suffix, array in field.graph_inputs(field.cleaned(table.column(position)), cells).items():
             inputs[names.of(field.name, suffix)] = array
+    if layout.learning:
+        marks = read_marks(layout, table, notices)
+        for column, values, suffix in ((layout.time, marks.times, ""), (layout.groups, marks.groups, GROUP)):
+            if column and np.ndim(values):
+                inputs[names.of(column.name, suffix)] = values.astype(np.float64)
     return inputs

@@ -8,7 +8,7 @@ import re
 import struct
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -17,23 +17,28 @@ from pandas_nnstd.arrays import Array
 from pandas_nnstd.backends.columns import COLUMNS
 from pandas_nnstd.backends.row import ROW
 from pandas_nnstd.codings.base import TARGET
-from pandas_nnstd.engine.folds import fold_of
+from pandas_nnstd.engine.folds import Marks, row_folds
 from pandas_nnstd.engine.frames import Job, encode_jobs, locate
 from pandas_nnstd.errors import NnstdError, Notices
-from pandas_nnstd.kinds.base import Cells, Field
+from pandas_nnstd.kinds.base import NEW_ROW, Cells, Field, RowFolds
+from pandas_nnstd.kinds.context import Unencoded
+from pandas_nnstd.kinds.values import ValueField
 from pandas_nnstd.layout.base import Layout, output_names
-from pandas_nnstd.summaries.folds import FOLDS
+from pandas_nnstd.tables.columns import Column
 from pandas_nnstd.tables.dispatch import read_value
+from pandas_nnstd.tables.groups import group_keys, label_key, number_key
 from pandas_nnstd.tables.table import Names
 
 # A cell's encoder gives its bytes or, where rows have folds, its key for the hash and what gives its bytes by fold.
 CellEncoder: TypeAlias = Callable[[Any, Notices], Any]
 _REMEMBERED_BYTES = 4 << 20  # per field
+_USUAL_FOLDS = 10
 
 
-def _any_value(field: Field, dtype: np.dtype[Any]) -> CellEncoder:
+def _remembering(name: Hashable, work: Callable[[Column, Notices], Any], size: int = 0) -> CellEncoder:
+    """`work` on a column of one cell, whose result takes about `size` bytes."""
     remembered: dict[Any, Any] = {}
-    capacity = _REMEMBERED_BYTES // (100 + len(field.outputs) * dtype.itemsize * (FOLDS if field.fold_plan else 1))
+    capacity = _REMEMBERED_BYTES // (100 + size)
 
     def encode(value: Any, notices: Notices) -> Any:
         # 1 equals True and 1.0, which could be other labels. NaN equals nothing, so it takes None's place.
@@ -45,26 +50,54 @@ def _any_value(field: Field, dtype: np.dtype[Any]) -> CellEncoder:
         except (KeyError, TypeError):
             pass
         try:
-            cells = field.read(read_value(value), notices)
+            result = work(read_value(value), notices)
         except NnstdError as error:
-            raise error.in_column(field.name) from None
-        packed = _packed(field, cells, dtype)
-        if not notices.concern(field.name) and _is_worth_keeping(value):
+            raise error.in_column(name) from None
+        if not notices.concern(name) and _is_worth_keeping(value):
             if len(remembered) >= capacity:
                 remembered.clear()
-            remembered[key] = packed
-        return packed
+            remembered[key] = result
+        return result
 
     return encode
 
 
-def _packed(field: Field, cells: Cells, dtype: np.dtype[Any]) -> Any:
-    folds = np.arange(FOLDS if field.fold_plan else 1)
-    out = np.empty((len(field.outputs), len(folds)), dtype)
-    encode_jobs([Job(field, cells.take(folds * 0) if field.fold_plan else cells, out, folds)])
-    if not field.fold_plan:
-        return out.tobytes()
-    return int(field.fold_key(COLUMNS, cells)[0]), [each.tobytes() for each in out.T].__getitem__
+class _ByFold(dict[RowFolds, bytes]):
+    """One cell's bytes, worked out for each fold as it is asked for."""
+
+    def __init__(self, field: Field, cells: Cells, dtype: np.dtype[Any]) -> None:
+        self._field, self._cells, self._dtype = field, cells, dtype
+
+    def __missing__(self, fold: RowFolds) -> bytes:
+        out = np.empty((len(self._field.outputs), 1), self._dtype)
+        encode_jobs([Job(self._field, self._cells, out, fold)])
+        return self.setdefault(fold, out.tobytes())
+
+
+def _any_value(field: Field, dtype: np.dtype[Any]) -> CellEncoder:
+    def work(column: Column, notices: Notices) -> Any:
+        by_fold = _ByFold(field, cells := field.read(column, notices), dtype)
+        return (int(field.fold_key(COLUMNS, cells)[0]), by_fold.__getitem__) if field.fold_plan else by_fold[NEW_ROW]
+
+    size = len(field.outputs) * dtype.itemsize
+    return _remembering(field.name, work, 1000 + size * _USUAL_FOLDS if field.fold_plan else size)
+
+
+def _time_reader(clock: Field) -> CellEncoder:
+    read = clock.quick_reader(np.inf) or (lambda cell: None)
+    otherwise = _remembering(clock.name, lambda column, notices: clock.times(COLUMNS, clock.read(column, notices))[0])
+    return lambda cell, notices: otherwise(cell, notices) if (time := read(cell)) is None else time
+
+
+def _group_reader(name: Hashable) -> CellEncoder:
+    otherwise = _remembering(name, lambda column, notices: int(group_keys(column)[0]))
+
+    def read(cell: Any, notices: Notices) -> Any:
+        if type(cell) is str and cell.isascii() and cell.isprintable() and cell.strip():
+            return label_key(cell.strip())
+        return number_key(cell) if type(cell) is int else otherwise(cell, notices)
+
+    return read
 
 
 def _is_worth_keeping(value: Any) -> bool:
@@ -84,7 +117,7 @@ def _cell_encoder(field: Field, dtype: np.dtype[Any]) -> CellEncoder:
     padding = (len(field.outputs) - coded) * dtype.itemsize  # the flags of an ordinary value are all 0
     pack = struct.Struct(f"={coded}{dtype.char}{padding}x").pack
 
-    def packed(value: float, fold: int = 0) -> bytes:
+    def packed(value: float, fold: RowFolds = NEW_ROW) -> bytes:
         outputs = []
         for block in field.apply_codings(ROW, value, None, fold):
             if type(block) is np.ndarray:
@@ -96,10 +129,14 @@ def _cell_encoder(field: Field, dtype: np.dtype[Any]) -> CellEncoder:
     def encode(cell: Any, notices: Notices) -> Any:
         return otherwise(cell, notices) if (value := read(cell)) is None else packed(value)
 
+    value_key = cast(ValueField, field).value_key
+
     def encode_by_fold(cell: Any, notices: Notices) -> Any:
         if (value := read(cell)) is None:
             return otherwise(cell, notices)
-        return field.fold_key(ROW, Cells(value)), partial(packed, value)
+        return field.fold_key(ROW, Cells(value)) if field.coarse_key else value_key(ROW, value) + 1, partial(
+            packed, value
+        )
 
     return encode_by_fold if field.fold_plan else encode
 
@@ -112,6 +149,10 @@ class RowEncoder:
         self._feature_cells = self._cells[: len(layout.features)]
         self._names = [column.name for column in layout.columns]
         self._names_without_targets = [column.name for column in layout.columns if column.role != TARGET]
+        self._mark_readers = [("times", layout.clock.name, _time_reader(layout.clock))] if layout.clock else []
+        if isinstance(layout.groups, Unencoded):
+            self._mark_readers.append(("groups", layout.groups.name, _group_reader(layout.groups.name)))
+        self._groups_at = layout.features.index(layout.groups) if isinstance(layout.groups, Field) else None
 
     def encode(self, row: Any, notices: Notices, with_target: bool) -> Array:
         cells = self._cells if with_target else self._feature_cells
@@ -122,11 +163,20 @@ class RowEncoder:
         except KeyError:
             row = self._under_fitted_names(row, with_target)
             parts = [cell(row[name], notices) for name, cell in cells]
-        if self._layout.learned_classes:
-            features = parts[: len(self._feature_cells)]
-            fold = fold_of(key for key, _ in features)
-            parts[: len(features)] = [packed(fold) for _, packed in features]
+        if self._layout.learning:
+            keys, by_fold = zip(*parts[: len(self._feature_cells)], strict=True)
+            fold = row_folds(ROW, self._layout, keys, self._marks(row, keys, notices))
+            parts[: len(keys)] = [packed(fold) for packed in by_fold]
         return np.frombuffer(bytearray().join(parts), self._layout.dtype)
+
+    def _marks(self, row: dict[Any, Any], keys: Sequence[int], notices: Notices) -> Marks:
+        found = {} if self._groups_at is None else {"groups": keys[self._groups_at]}
+        for member, name, read in self._mark_readers:
+            if name in row:
+                found[member] = read(row[name], notices)
+            elif (position := Names(row).find([name])[0]) is not None:
+                found[member] = read(list(row.values())[position], notices)
+        return Marks(**found)
 
     def encode_many(self, rows: Any, notices: Notices) -> Array:
         if isinstance(rows, pd.DataFrame | Mapping | str | bytes) or not isinstance(rows, Iterable):
@@ -175,4 +225,4 @@ class RowEncoder:
         found = {column.name: values[position] for column, position in locate(self._layout, names)}
         if with_target and (absent := [target.name for target in self._layout.targets if target.name not in found]):
             raise names.absent(absent, "the targets that with_target asks for")
-        return found
+        return row | found

@@ -41,9 +41,12 @@ def check_drift(layout: Layout, tables: Iterable[Table], columns: Columns = None
     needed = math.log(len(tallies) / FALSE_ALARMS)
     rows, findings = [], []
     for field, tally in tallies.items():
+        unseen = max(tally.unseen, tally.not_known)
+        if field.profile.seasons:
+            tally.allow_for(field.profile.seasons)
         found = next((finding.text for finding in tally.findings() if finding.evidence > needed), None)
         shift = stability_index(*tally.histograms()) if tally.values else np.nan
-        rows.append((tally.missing / tally.rows, tally.unseen, tally.out_of_range, shift, found is None))
+        rows.append((tally.missing / tally.rows, unseen, tally.out_of_range, shift, found is None))
         if found:
             findings.append(f"{show(field.name)}: {found}")
     report = pd.DataFrame(rows, column_index(list(tallies)), ["missing", "unseen", "out_of_range", "shift", "ok"])
@@ -72,6 +75,8 @@ def _count(layout: Layout, table: Table, tallies: dict[Field, Tally], notices: N
         cells = read_field(field.for_drift(column), table, position, notices)
         tally.rows += table.rows
         tally.missing += 0 if cells.missing is None else int(np.count_nonzero(cells.missing))
+        if field.profile.known:
+            tally.known += field.known_rows(cells)
         field.count(tally, field.cleaned(column), cells)
 
     jobs = [(column, position) for column, position in locate(layout, table) if isinstance(column, Field)]

@@ -1,7 +1,7 @@
 """A table as two least-squares problems: with its numbers raw, and standardized."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pandas_nnstd.engine.frames import folds_of, locate, read_fields
 from pandas_nnstd.errors import Cause, NnstdError, Notices, show, show_some
 from pandas_nnstd.explore.adaline import Adaline, triangle
 from pandas_nnstd.explore.rows import spread_sample
-from pandas_nnstd.kinds.base import Cells, Field
+from pandas_nnstd.kinds.base import NEW_ROW, Cells, Field, RowFolds
 from pandas_nnstd.layout.base import Layout
 from pandas_nnstd.tables.table import Table
 
@@ -32,7 +32,7 @@ class Points(NamedTuple):
     labels: list[object]
 
 
-def design(fields: Sequence[Field], cells: Sequence[Cells], rows: int, folds: Any = 0) -> Floats:
+def design(fields: Sequence[Field], cells: Sequence[Cells], rows: int, folds: RowFolds = NEW_ROW) -> Floats:
     """The network's inputs, a row for each, after a row of ones for the bias."""
     return np.vstack(
         [np.ones(rows), *(field.coded(each, rows, folds) for field, each in zip(fields, cells, strict=True))]
@@ -51,14 +51,13 @@ def pose(layout: Layout, table: Table, notices: Notices) -> tuple[dict[str, Adal
     classes = [_classes(field, values) for field, values in zip(layout.targets, targets, strict=True)]
     _check_size(layout, sum(1 if each is None else len(each) for each in classes))
 
-    folds = np.broadcast_to(folds_of(layout, cells, table.rows), table.rows)
+    folds = folds_of(layout, table, cells, quiet)
 
     def blocks(fields: Sequence[Field], width: int) -> Iterator[Floats]:
         for tile in tiles(table.rows, max(8 * width, _BLOCK_CELLS // width)):
             wanted = (_wanted(values[tile], each) for values, each in zip(targets, classes, strict=True))
-            yield np.vstack(
-                [design(fields, [each.of_rows(tile) for each in inputs], len(folds[tile]), folds[tile]), *wanted]
-            ).T
+            cells, rows = [each.of_rows(tile) for each in inputs], len(targets[0][tile])
+            yield np.vstack([design(fields, cells, rows, folds.of_rows(tile)), *wanted]).T
 
     versions = {RAW: [field.unscaled() for field in layout.features], STANDARDIZED: layout.features}
     models = {}

@@ -30,6 +30,7 @@ def fit_source(source: Source, target: Columns, options: Mapping[str, Any], noti
     if isinstance(drop, Iterator):
         options = {**options, "drop": (drop := list(drop))}
     dropped = _found(source, [drop] if isinstance(drop, str) or not isinstance(drop, Iterable) else drop)
+    dropped -= _found(source, [options.get("time"), options.get("groups")])
     if not source.repeatable:
         return Spec(fit_stream(source.chunks(dropped), target, options, notices))
     return Spec(fit_repeatable(lambda: source.chunks(dropped), target, options, notices))
@@ -38,13 +39,13 @@ def fit_source(source: Source, target: Columns, options: Mapping[str, Any], noti
 def extend_source(source: Source, spec: Spec) -> Spec:
     chunks = partial(source.chunks, unused_columns(source, spec))
     pieces = Pieces(chunks(), chunks if source.repeatable else None)
-    with pieces.repeatable_if(bool(layout_of(spec).learned_classes)):
+    with pieces.repeatable_if(bool(layout_of(spec).learning or layout_of(spec).time)):
         return extended(spec, pieces)
 
 
 def unused_columns(source: Source, spec: Spec) -> set[Hashable]:
-    used = _found(source, [column.name for column in layout_of(spec).columns if column.role != LEFT_OUT])
-    return set(source.names) - used
+    used = [column.name for column in layout_of(spec).columns if column.role != LEFT_OUT or column.marks]
+    return set(source.names) - _found(source, used)
 
 
 def label_columns(source: Source, spec: Spec) -> set[Hashable]:

@@ -1,25 +1,36 @@
 """Turns the summaries of a table's chunks into a layout. Frames, files, streams and Dask all come through here."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
 
-from pandas_nnstd.codings.base import FEATURE, TARGET
+from pandas_nnstd.codings.base import FEATURE, PASSTHROUGH
 from pandas_nnstd.errors import NnstdError, Notices, Option, Phrase, show
 from pandas_nnstd.fitting.chunks import Chunks
-from pandas_nnstd.fitting.learning import chosen_classes, learn, learns
+from pandas_nnstd.fitting.leaks import find_leaks
+from pandas_nnstd.fitting.learning import learned, with_folds
 from pandas_nnstd.fitting.options import Options, Request
+from pandas_nnstd.fitting.periods import timeline_of, with_seasons
 from pandas_nnstd.fitting.summarize import TableSummary
+from pandas_nnstd.fitting.target_sums import Plan, sum_targets
 from pandas_nnstd.kinds.base import Field
 from pandas_nnstd.kinds.context import IDS, LAST_RESORT, Context, Guess, Unencoded
+from pandas_nnstd.kinds.datetime import DatetimeField
+from pandas_nnstd.kinds.numeric import NumericField
+from pandas_nnstd.kinds.text import TextField
 from pandas_nnstd.layout.base import FittedColumn, Layout
 from pandas_nnstd.layout.naming import MOST_OUTPUTS, with_outputs
 from pandas_nnstd.parsing.conventions import AS_LABELS
 from pandas_nnstd.parsing.labels import unreadable
 from pandas_nnstd.parsing.notation import Holds
 from pandas_nnstd.summaries.column import ColumnSummary
+from pandas_nnstd.summaries.timeline import Timeline
 
 
 def fit_layout(chunks: Chunks, options: Options, notices: Notices) -> Layout:
-    """One pass; one more if a column that began as values turns out to hold labels, and one to learn from targets."""
+    """One pass; one more if a column that began as values turns out to hold labels, and one to learn from targets.
+
+    `time` takes two more, and groups that have to be guessed take one.
+    """
     if len(options.requests) > MOST_OUTPUTS:
         remedy = Phrase("Name some in {}.", Option("drop"))
         raise NnstdError(f"The table has over {MOST_OUTPUTS:,} columns, which is the limit.", remedy)
@@ -46,19 +57,37 @@ def fit_layout(chunks: Chunks, options: Options, notices: Notices) -> Layout:
     columns = _fit_columns(table, choices, contexts, options)
     if IDS in notices.found and not any(column.role == FEATURE for column in columns):
         contexts |= {name: contexts[name]._replace(keep_ids=True) for name in notices.found.pop(IDS)}
-        columns = _fit_columns(table, _choose_kinds(table, contexts), contexts, options)
+        columns = _fit_columns(table, choices := _choose_kinds(table, contexts), contexts, options)
     if not any(column.role == FEATURE for column in columns):
         fates = "; ".join(f"{show(each.name)}: {each.reason or each.role}" for each in columns[:10])
         remedy = Phrase("Add one, or keep one by naming it in {}.", Option("kinds"))
         raise NnstdError(f"No feature is left ({fates or 'no columns'}).", remedy)
-    classes: list[list[int]] = []
-    if options.may_learn and any(isinstance(column, Field) and learns(column) for column in columns):
-        columns = [
-            each.with_fold_plan() if isinstance(each, Field) and each.role == FEATURE else each for each in columns
-        ]
-        classes = [chosen_classes(each) for each in columns if isinstance(each, Field) and each.role == TARGET]
-        columns = learn(Layout(columns, options.dtype, table.rows, None, classes), chunks, notices, with_relevance=True)
-    return Layout(with_outputs(columns), options.dtype, table.rows, None, classes)
+    layout = Layout(columns, options.dtype, table.rows)
+    timeline = timeline_of(layout, chunks) if layout.time else None
+    if timeline:
+        layout = with_seasons(layout, chunks, timeline)
+    if options.learns_by_preset or (options.may_learn and any(field.learns for field in layout.features)):
+        layout = _with_learning(
+            layout, timeline, partial(_fit_columns, table, choices, contexts), chunks, options, notices
+        )
+    return layout.with_columns(with_outputs(layout.columns))
+
+
+def _with_learning(
+    layout: Layout,
+    timeline: Timeline | None,
+    refit: Callable[[Options], list[FittedColumn]],
+    chunks: Chunks,
+    options: Options,
+    notices: Notices,
+) -> Layout:
+    folded = with_folds(layout, timeline)
+    plan = Plan(folded, relevance=True, sample=options.learns_by_preset, carried=options.guesses_groups)
+    sums = chunks.merged(partial(sum_targets, plan))
+    for name in find_leaks(layout, sums.sample, options.may_be_groups, notices) if sums.sample else ():
+        layout = layout.with_columns(refit(options.with_groups(name)))
+        sums = chunks.merged(partial(sum_targets, Plan(folded := with_folds(layout, None))))
+    return learned(folded, sums, notices) if any(field.learns for field in layout.features) else layout
 
 
 Choices = dict[Hashable, tuple[type[Field], Guess]]
@@ -77,10 +106,19 @@ def _choose_kinds(table: TableSummary, contexts: dict[Hashable, Context]) -> Cho
                     if not guess.doubt:
                         break
             if column.present and name not in choices:
+                if context.options.marks == "time":
+                    raise _no_times(column, context)
                 raise unreadable(f"{column.holds.name.lower()} of this sort")
         except NnstdError as error:
             raise error.in_column(name) from None
     return choices
+
+
+def _no_times(column: ColumnSummary, context: Context) -> NnstdError:
+    for kind in (NumericField, DatetimeField):
+        kind.explain_miss(column, context)  # which names the words that stand among the values, if that is the cause
+    cause = Phrase("{} needs dates or numbers, which it does not hold.", Option("time"))
+    return NnstdError(cause, Phrase("Convert it, or name its format in {}.", Option("formats")))
 
 
 def _uncounted(table: TableSummary, choices: Choices) -> list[Hashable]:
@@ -96,14 +134,22 @@ def _fit_columns(
 ) -> list[FittedColumn]:
     columns: list[FittedColumn] = []
     for name in options.names:
-        if name in options.unencoded:
+        column = None
+        if request := options.requests.get(name):
+            context = (
+                contexts[name]
+                if contexts[name].options is request.options
+                else contexts[name]._replace(options=request.options)
+            )
+            try:
+                column = _fit_column(table.columns[name], choices.get(name), request, context)
+            except NnstdError as error:
+                raise error.in_column(name) from None
+        if column is None or name in options.unencoded:
             role, reason = options.unencoded[name]
-            columns.append(Unencoded(name=name, role=role, reason=reason))
-            continue
-        try:
-            columns.append(_fit_column(table.columns[name], choices.get(name), options.requests[name], contexts[name]))
-        except NnstdError as error:
-            raise error.in_column(name) from None
+            reader = column and with_outputs([column])[0]
+            column = Unencoded(name=name, role=role, reason=reason, marks=options.marks.get(name), reader=reader)
+        columns.append(column)
     return columns
 
 
@@ -113,6 +159,8 @@ def _fit_column(
     if choice is None:
         return context.leave_out_as_empty()
     kind, guess = choice
+    if context.options.only_if_text and kind is not TextField:
+        return Unencoded(name=context.name, role=PASSTHROUGH, marks="groups")
     if guess.doubt > 1 and column.evidence:
         # Titles such as "1984" need no warning, but a column of numbers with too many words is refused in any case.
         heard = context if guess.doubt == LAST_RESORT else context._replace(notices=Notices())

@@ -126,8 +126,8 @@ def fit_repeatable(
 
 
 def fit_stream(chunks: Iterable[Any], target: Columns, given: Mapping[str, Any], notices: Notices) -> Layout:
-    """Fit on chunks that come only once. They are kept in a temporary file if a coding learns from the target."""
+    """Fit on chunks that come only once. They are kept in a temporary file if the fit may need them again."""
     pieces = Pieces(chunks, None)
     options = Options(pieces.names, target, given)
-    with pieces.repeatable_if(options.may_learn):
+    with pieces.repeatable_if(options.may_learn or "time" in options.marks.values()):
         return fit_layout(pieces, options, notices)

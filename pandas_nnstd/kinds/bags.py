@@ -147,7 +147,7 @@ class BagField(Field, frozen=True, kw_only=True):
         tokens = recount.tokens
         *counts, rare = np.bincount(self._level_codes(tokens), tokens.counts, len(self.levels) + 1).astype(int).tolist()
         more = self.more_levels
-        if self.has_target_coding:
+        if self.tables:
             unknown = tokens.take(np.flatnonzero(self._known_codes(tokens) < 0))
             more = more + recurring(self.as_levels(unknown), self.vocabulary, room_left(self.vocabulary)).labels
         return replace(
@@ -171,7 +171,8 @@ class BagField(Field, frozen=True, kw_only=True):
 
     def fold_key(self, xp: Backend, cells: Cells) -> Any:
         hashes = self._hashes[..., : max(1, int(self.fold_plan[1]))]
-        return xp.as_integers(xp.look_up(hashes, cells.values)[0]) % (2**_CODE_BITS - 3)
+        total = xp.as_integers(xp.look_up(hashes, cells.values)[0])
+        return xp.remainder(total, 2**_CODE_BITS - 3 if self.coarse_key else 2**32)
 
     def items(self, xp: Backend, cells: Cells, by: str) -> Any:
         """A whole cell goes by the set of its known tokens, whose hashes add up exactly."""
@@ -244,6 +245,15 @@ class BagField(Field, frozen=True, kw_only=True):
 
     def new_tally(self, fitted_rows: int) -> LabelTally:
         return LabelTally(self.profile, fitted_rows, self.levels, f"{self.noun}s")
+
+    def drift_bins(self, column: Column, cells: Cells) -> Bags:
+        lists = self.split_lists(column)
+        pieces = self.split(column.labels().text) if lists is None else lists
+        tokens, count = pieces.labels, len(column.labels().text if lists is None else cells.values.sizes)
+        bags = _as_bags(pieces.cells, tokens.codes, count)
+        codes = self._level_codes(LabelCounts(tokens.text, tokens.counts, tokens.literal))
+        bags = Bags(bags.starts, LabelTally.bins_of(codes, len(self.levels))[bags.items])
+        return bags.take(column.labels().codes) if lists is None else bags
 
     def count(self, tally: LabelTally, column: Column, cells: Cells) -> None:
         tokens = self.recount(column, cells).tokens

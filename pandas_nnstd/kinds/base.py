@@ -10,22 +10,22 @@ from pandas_nnstd.arrays import TILE_CELLS, Array, tiles
 from pandas_nnstd.backends.columns import COLUMNS, Backend, Bags
 from pandas_nnstd.codings.base import FEATURE, ITEMS, NUMBERS, TARGET, TIMES, FittedCoding, Items
 from pandas_nnstd.codings.choice import Codings
+from pandas_nnstd.codings.target import FittedTarget
 from pandas_nnstd.drift.tally import Profile, Tally
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase
-from pandas_nnstd.kinds.context import ColumnOptions, Context, Guess, Unencoded
+from pandas_nnstd.kinds.context import ColumnOptions, Context, Guess, Mark, Unencoded
 from pandas_nnstd.kinds.views import LevelView, NumberView
 from pandas_nnstd.parsing.labels import Label
 from pandas_nnstd.parsing.notation import Holds
 from pandas_nnstd.records import Positive, Record, check
 from pandas_nnstd.summaries.column import ColumnSummary, Probe
-from pandas_nnstd.summaries.folds import FOLDS
 from pandas_nnstd.tables.columns import Column
 from pandas_nnstd.tables.dtypes import SourceDtype
 
 if TYPE_CHECKING:
     from pandas_nnstd.backends.graph import Graph
 
-_FOLD_STEPS = 256
+_COARSE_STEPS = 256
 REFIT_OR_IGNORE = Phrase("Refit with such rows, or pass {}.", Option("unknown", "ignore"))
 NEW_MISSING = Cause(
     "Values are missing where the training data had none", Phrase("They got neutral codes. {}", REFIT_OR_IGNORE), True
@@ -63,6 +63,19 @@ class Cells(NamedTuple):
         )
 
 
+class RowFolds(NamedTuple):
+    """Each row's fold: for the tables of `target`, and for relevance. They differ once a spec has been extended."""
+
+    tables: Any
+    relevance: Any
+
+    def of_rows(self, rows: slice) -> "RowFolds":
+        return RowFolds(*(each[rows] if np.ndim(each) else each for each in self))
+
+
+NEW_ROW = RowFolds(-1, -1)  # the last fold is that of new and later rows
+
+
 class Span(NamedTuple):
     """A coding, and where its outputs stand among its column's."""
 
@@ -77,7 +90,7 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
     and `profile`. With `indicator`, the last output says that the value was missing.
 
     Where rows have folds, `fold_plan` fixes how this column's value goes into the hash, and `relevance` may have a
-    gain for each fold.
+    gain for each fold. `coarse_key` says that it goes in as it did in format 2, in a few steps.
     """
 
     offers: ClassVar[tuple[str, ...]]  # what its codings may take
@@ -96,7 +109,9 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
     codings: list[FittedCoding]
     profile: Profile
     fold_plan: list[float] = []
+    coarse_key: bool = False
     relevance: list[Positive] = []
+    marks: Mark | None = None
 
     # Inference and fitting
 
@@ -150,11 +165,13 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         """A field with the members that all kinds have filled in. `weighted` says that the preset chose the codings."""
         options = context.options
         if options.has_target and options.role == FEATURE:
-            if weighted and options.preset.learns and any(coding.takes_relevance for coding in codings):
-                members["relevance"] = [1.0] * FOLDS
+            if weighted and options.preset.has_relevance and any(coding.takes_relevance for coding in codings):
+                members["relevance"] = [1.0]
             for coding in codings:
                 if (by := getattr(coding, "by", "cell")) not in cls.items_offered:
                     raise NnstdError(f"it has no {by} for 'target' to go by.", "Leave out by=.")
+        if options.marks:
+            members["marks"] = options.marks
         if options.na_values:
             members["na_values"] = list(options.na_values)
         members.setdefault("indicator", profile.missing > 0 and options.role == FEATURE)
@@ -170,14 +187,15 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
     def validate(self) -> None:
         check(self.role in self.roles and not (self.indicator and self.role == TARGET), "a column's role does not fit")
         check(self.codings and all(each.takes in self._taken for each in self.codings), "a coding does not fit")
-        check(len(self.relevance) in (0, FOLDS), "a column's relevance is not by fold")
         check(
             all(getattr(each, "by", "cell") in self.items_offered for each in self.codings), "a coding goes by no item"
         )
-        learns = self.relevance or self.has_target_coding
-        check(len(self.fold_plan) in ((2,) if learns else (0, 2)), "a column's fold plan is wrong")
+        check(len(self.fold_plan) in ((2,) if self.learns else (0, 2)), "a column's fold plan is wrong")
         for part in (self.profile, *self.codings):
             part.validate()
+        if seasons := self.profile.seasons:
+            bins = len(self.new_tally(1).counted)
+            check(len(seasons.lowest) == len(seasons.highest) == bins, "a profile's seasons are not of its bins")
         check(len(self.suffixes()) == len(self.outputs) > 0, "a column has the wrong number of outputs")
 
     @property
@@ -243,7 +261,7 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         """The values that the codings take, a mask of the rows whose outputs are then blanked, and the flags."""
         return cells.values, cells.missing if self.role == TARGET else None, ()
 
-    def encode(self, xp: Backend, cells: Cells, fold: Any = 0) -> list[Any]:
+    def encode(self, xp: Backend, cells: Cells, fold: RowFolds = NEW_ROW) -> list[Any]:
         """All outputs, in blocks. This one formula serves columns, single rows and the ONNX graph."""
         values, blank, flags = self.prepare(xp, cells)
         blocks = self.apply_codings(xp, values, cells, fold)
@@ -254,25 +272,25 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
             blocks.append(xp.zeros(values) if cells.missing is None else xp.indicator(cells.missing))
         return blocks
 
-    def apply_codings(self, xp: Backend, values: Any, cells: Cells | None, fold: Any) -> list[Any]:
+    def apply_codings(self, xp: Backend, values: Any, cells: Cells | None, fold: RowFolds) -> list[Any]:
         """To what `prepare` gave. An ordinary value that needed no preparing needs no `cells` either."""
         blocks: list[Any] = []
         for coding in self.codings:
             if coding.takes == ITEMS:
-                blocks += coding.encode(xp, Items(partial(self.items, xp, cells or Cells(values)), fold))
+                blocks += coding.encode(xp, Items(partial(self.items, xp, cells or Cells(values)), fold.tables))
             elif self.relevance and coding.takes_relevance:
-                blocks += [block * xp.take(self._gains, fold) for block in coding.encode(xp, values)]
+                blocks += [block * xp.take(self._gains, fold.relevance) for block in coding.encode(xp, values)]
             else:
                 blocks += coding.encode(xp, values)
         return blocks
 
-    def write(self, cells: Cells, out: Array, fold: Any = 0) -> None:
+    def write(self, cells: Cells, out: Array, fold: RowFolds = NEW_ROW) -> None:
         """Encode some rows into `out`, which has a row per output."""
         start = 0
         for block in self.encode(COLUMNS, cells, fold):
             out[start : (start := start + (len(block) if block.ndim > 1 else 1))] = block
 
-    def coded(self, cells: Cells, rows: int, fold: Any = 0) -> Array:
+    def coded(self, cells: Cells, rows: int, fold: RowFolds = NEW_ROW) -> Array:
         """A row per output, in float64."""
         out = np.empty((len(self.outputs), rows))
         self.write(cells, out, fold)
@@ -290,8 +308,13 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
     # Learning from the target
 
     @property
-    def has_target_coding(self) -> bool:
-        return any(coding.takes == ITEMS for coding in self.codings)
+    def tables(self) -> list[FittedTarget]:
+        """Its `target` codings."""
+        return [coding for coding in self.codings if isinstance(coding, FittedTarget)]
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.relevance or self.tables)
 
     @cached_property
     def _gains(self) -> Array:
@@ -302,19 +325,27 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         raise NotImplementedError
 
     def fold_key(self, xp: Backend, cells: Cells) -> Any:
-        """For each row, an integer from 0 to below 2 ** 20 that storing or parsing the value anew does not change."""
+        """For each row, an integer below 2 ** 33 that storing or parsing the value anew does not change. 0 for none."""
+        raise NotImplementedError
+
+    def times(self, xp: Backend, cells: Cells) -> Any:
+        """For a kind that can order the rows: a float for each, and minus infinity for none."""
         raise NotImplementedError
 
     def items(self, xp: Backend, cells: Cells, by: str) -> Any:
         """For a kind that offers items: a whole number as the key of each row's, or a bag. Negative for none."""
         raise NotImplementedError
 
-    def groups(self, cells: Cells) -> Array:
-        """For each row, the key of the group within which this column says nothing more about the target."""
+    def known_rows(self, cells: Cells) -> int:
+        """How many rows hold a label or number that the first of `tables` has a mean for."""
+        return int(np.isin(self.items(COLUMNS, cells, "cell"), self.tables[0].items).sum())
+
+    def relevance_bins(self, cells: Cells) -> Array:
+        """For each row, the key of the bin within which this column says nothing more about the target."""
         return np.asarray(self.items(COLUMNS, cells, "cell"))
 
-    def learnable(self, cells: Cells, classes: Sequence[int]) -> Array:
-        """As a target: a row of numbers, or one for each of `classes`. They are 0 where it is missing."""
+    def learnable(self, cells: Cells, classes: Sequence[int], mixed: int) -> Array:
+        """As a target: a row of numbers, or one for each of `classes` and `mixed` more for the others. 0 if missing."""
         raise NotImplementedError
 
     # The ONNX graph
@@ -336,6 +367,10 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
     def extended(self, recount: Any, rows: int) -> Self:
         """This field with the same outputs, and the profile of the `rows` new rows."""
         raise NotImplementedError
+
+    def flat_share(self, recount: Any) -> float:
+        """The share of the recounted values that lie where a coding's outputs no longer follow them."""
+        return 0.0
 
     # The way back
 
@@ -396,6 +431,10 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         """What is likely to slow training down."""
         return iter(())
 
+    def drift_bins(self, column: Column, cells: Cells) -> Any:
+        """Where `count` would put each row, as a position in the tally's `counted`, or a bag of them. -1 for none."""
+        raise NotImplementedError
+
     def view(self, cells: Cells) -> NumberView | LevelView:
         """For a picture of these rows."""
         raise NotImplementedError
@@ -442,9 +481,9 @@ def any_of(mask: Array) -> Array | None:
 
 
 def coarse_key(xp: Backend, values: Any, missing: Any, plan: Sequence[float]) -> Any:
-    """A fold key for numbers: which of some steps from the first of `plan` to its second they fall in."""
+    """Format 2's fold key for numbers: which of some steps from the first of `plan` to its second they fall in."""
     low, high = plan
     values = values if missing is None else xp.replace(values, missing, low)
     # The odd offset keeps round numbers away from the edges.
-    steps = (xp.clip(values, low, high) - low) / (high - low or 1.0) * _FOLD_STEPS + 0.381966
+    steps = (xp.clip(values, low, high) - low) / (high - low or 1.0) * _COARSE_STEPS + 0.381966
     return xp.as_integers(xp.floor(steps))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from pandas_nnstd.arrays import Array, code_dtype
+from pandas_nnstd.arrays import Array, code_dtype, scrambled
 from pandas_nnstd.backends.columns import COLUMNS, Backend
 from pandas_nnstd.codings.base import FEATURE, ITEMS, LEVELS, MISSING, TARGET, UNSEEN, LevelSummary
 from pandas_nnstd.codings.levels import MOST_INDEXED, FittedIndex, FittedLevels
@@ -111,7 +111,7 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
         rare, missing = column.present - sum(levels.counts), 1 - column.present / context.rows
         fitted = fit_codings(codings, LevelSummary(levels.counts, column.present, pooled, options.role))
         indexed = [coding.embedding_rows is not None for coding in fitted]
-        learns = any(coding.needs_vocabulary for coding in codings)
+        learns = any(coding.needs_vocabulary for coding in codings) or options.marks == "groups"
         if rare > column.present / 5 and not (any(indexed) or learns):
             context.warn(POOLED, f"{rare / column.present:.0%}")
         stands_in = len(found.na_labels) == 1 and not missing and options.role == FEATURE
@@ -249,11 +249,18 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
     def items(self, xp: Backend, cells: Cells, by: str) -> Any:
         return cells.values if cells.extra is None else cells.extra
 
-    def groups(self, cells: Cells) -> Array:
+    def relevance_bins(self, cells: Cells) -> Array:
         return np.asarray(self.items(COLUMNS, cells, "cell").astype(np.int64) - MISSING)
 
-    def learnable(self, cells: Cells, classes: Sequence[int]) -> Array:
-        return np.asarray(cells.values == np.array(classes)[:, None], np.float64)
+    def learnable(self, cells: Cells, classes: Sequence[int], mixed: int) -> Array:
+        own = np.asarray(cells.values == np.array(classes)[:, None], np.float64)
+        if not mixed:
+            return own
+        # Each of the other classes is a direction of its own. The two last columns are for the negative codes.
+        directions = (scrambled(np.arange(mixed * (len(self.levels) + 2))) % 2001 - 1000.5).reshape(-1, mixed).T
+        directions /= np.linalg.norm(directions, axis=0)
+        directions[:, [*classes, MISSING, UNSEEN]] = 0
+        return np.vstack([own, directions[:, cells.values]])
 
     # The ONNX graph
 
@@ -283,7 +290,7 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
 
     def extended(self, recount: Recount, rows: int) -> Self:
         field = self._with_new_levels(recount.labels)
-        if self.has_target_coding:
+        if self.tables:
             unknown = find_levels(recount.labels.take(np.flatnonzero(self._item_codes(recount.labels) < 0)))
             added = recurring(unknown, self.vocabulary, room_left(self.vocabulary)).labels
             field = replace(field, vocabulary=self.vocabulary + added)
@@ -442,6 +449,9 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
 
     def new_tally(self, fitted_rows: int) -> LabelTally:
         return LabelTally(self.profile, fitted_rows, self.levels)
+
+    def drift_bins(self, column: Column, cells: Cells) -> Array:
+        return np.where(cells.values == MISSING, -1, LabelTally.bins_of(cells.values, len(self.levels)))
 
     def count(self, tally: LabelTally, column: Column, cells: Cells) -> None:
         labels = column.labels()

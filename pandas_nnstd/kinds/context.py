@@ -1,7 +1,7 @@
 """What a kind is told while it infers and fits a column."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from pandas_nnstd.codings.base import FEATURE, LEFT_OUT, TARGET
 from pandas_nnstd.codings.choice import Codings
@@ -11,6 +11,8 @@ from pandas_nnstd.parsing.labels import Label
 from pandas_nnstd.records import Record, Share
 from pandas_nnstd.summaries.values import Needs
 from pandas_nnstd.tables.conventions import Conventions
+
+Mark: TypeAlias = Literal["time", "groups"]  # the option that names a column as one by which rows are split
 
 LAST_RESORT = 9  # the doubt of labels
 
@@ -38,14 +40,22 @@ class ColumnOptions(NamedTuple):
     decimal: str | None
     dayfirst: bool | None
     has_target: bool
+    in_time: bool  # whether `time` is given
     vocabulary_room: int  # in characters, for the labels or words that have no outputs of their own
     role: str = FEATURE
+    marks: Mark | None = None
     codings: Codings = ()  # empty where the choice is left to the preset
+    only_if_text: bool = False  # whether it is carried along otherwise, as the column that `groups` names is
     declared: bool = False  # whether `kinds` names the column
     forced: bool = False  # whether that, its codings or its format leave it just one kind
     id_name: bool = False  # whether its name is like an id's
     format: str | None = None
     na_values: tuple[Label, ...] = ()
+
+    @property
+    def learns_whole_cell(self) -> bool:
+        """Whether the preset may learn from the target by a column's value. Other groups never share a group's."""
+        return self.has_target and self.marks != "groups"
 
     @property
     def needs(self) -> Needs:
@@ -61,13 +71,15 @@ class ColumnOptions(NamedTuple):
 
 
 class Unencoded(Record, frozen=True, kw_only=True):
-    """A column that is carried along, or left out for `reason`."""
+    """A column that is carried along, or left out for `reason`. If it marks the time, `reader` is a field for it."""
 
     name: Any
     role: str
     outputs: list[str] = []
     reason: str = ""
     missing: Share | None = None
+    marks: Mark | None = None
+    reader: Any = None
 
 
 class Context(NamedTuple):
@@ -89,11 +101,17 @@ class Context(NamedTuple):
 
     def leave_out(self, cause: Cause, reason: str, present: int) -> Unencoded:
         self.warn(cause)
-        return Unencoded(name=self.name, role=LEFT_OUT, reason=reason, missing=1 - present / self.rows)
+        return Unencoded(
+            name=self.name, role=LEFT_OUT, reason=reason, missing=1 - present / self.rows, marks=self.options.marks
+        )
 
     def leave_out_as_empty(self) -> Unencoded:
         if self.options.role == TARGET:
             raise NnstdError("the target has no values.", "Fit on rows that have some.")
+        if self.options.marks:
+            raise NnstdError(
+                Phrase("it is named in {}, but has no values.", Option(self.options.marks)), "Name another."
+            )
         return self.leave_out(EMPTY, "has no values", 0)
 
 

@@ -12,8 +12,7 @@ import pandas as pd
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.codings.base import TARGET, TIMES
-from pandas_nnstd.drift.tally import COMMON, Finding
-from pandas_nnstd.drift.values import ValueTally
+from pandas_nnstd.drift.values import TimeTally, ValueTally
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase, show_some
 from pandas_nnstd.kinds.base import Cells, Field
 from pandas_nnstd.kinds.context import ColumnOptions, Context, Guess, Unencoded
@@ -65,13 +64,6 @@ def _is_sentinel(seconds: float) -> bool:
 
 def _notation(format: str | None) -> Notation:
     return in_format(format) if format else DATES
-
-
-class DateTally(ValueTally):
-    """Time moves on, so only dates before the fitted ones are a finding."""
-
-    def value_findings(self) -> Iterator[Finding]:
-        return self._rise(1, self.bins[0], COMMON, "are before the fitted dates")
 
 
 class DatetimeField(ValueField, frozen=True, kw_only=True, tag="datetime"):
@@ -135,7 +127,8 @@ class DatetimeField(ValueField, frozen=True, kw_only=True, tag="datetime"):
         zone = conventions.settle_zone(evidence.units)
         cycle_zone = zone and (options.setting("tz") or zone)
         summary = settled.summary._replace(variety={cycle_zone: settled.summary.variety[cycle_zone]})
-        codings = cls.fit_values(options.codings or options.preset.dates(summary), summary, options.role)
+        chosen = options.codings or options.preset.dates(summary, is_time=options.marks == "time")
+        codings = cls.fit_values(chosen, summary, options.role)
         dtype = column.dtype
         if column.holds is not Holds.DATES or (zone and dtype == datetime_dtype(NO_ZONE)):
             dtype = datetime_dtype(zone)
@@ -258,4 +251,4 @@ class DatetimeField(ValueField, frozen=True, kw_only=True, tag="datetime"):
         return super().view(cells)._replace(ticks=ticks)
 
     def new_tally(self, fitted_rows: int) -> ValueTally:
-        return DateTally(self.profile, fitted_rows)
+        return TimeTally(self.profile, fitted_rows)

@@ -46,7 +46,7 @@ def choose_codings(found: Levels, context: Context) -> Codings:
         return (Dummy(),)
     if options.categorical and len(found.labels) >= 3:
         return options.categorical
-    return options.preset.labels(found.counts, options.max_levels, options.has_target)
+    return options.preset.labels(found.counts, options.max_levels, options.learns_whole_cell)
 
 
 def plan_levels(found: Levels, codings: Codings, column: ColumnSummary, context: Context) -> tuple[Levels, bool]:

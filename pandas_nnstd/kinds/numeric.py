@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from msgspec.structs import replace
 
-from pandas_nnstd.arrays import Array, Floats
+from pandas_nnstd.arrays import TILE_CELLS, Array, Floats, tiles
 from pandas_nnstd.backends.columns import COLUMNS, Backend
 from pandas_nnstd.codings.base import FEATURE, ITEMS, NUMBERS, TARGET, figure
 from pandas_nnstd.codings.scaling import FittedRaw
@@ -163,8 +163,10 @@ class NumericField(ValueField, frozen=True, kw_only=True, tag="numeric"):
         summary = settled.summary
         if options.role == TARGET:
             codings = options.codings or options.preset.numeric_target(summary)
+        elif options.marks == "time":
+            codings = options.codings or options.numeric or options.preset.time(summary)
         else:
-            codings = options.codings or options.numeric or options.preset.numbers(summary, options.has_target)
+            codings = options.codings or options.numeric or options.preset.numbers(summary, options.learns_whole_cell)
             _note_lookalikes(summary, context)
             if options.codings and summary.moments.step < 1 and any(coding.takes == ITEMS for coding in codings):
                 remedy = Phrase("Round them first, or pass {}.", conventions.AS_LABELS)
@@ -174,7 +176,7 @@ class NumericField(ValueField, frozen=True, kw_only=True, tag="numeric"):
             guess,
             cls.fit_values(codings, summary, options.role),
             settled.profile,
-            weighted=not (options.codings or options.numeric),
+            weighted=not (options.codings or options.numeric or options.marks == "time"),
             dtype=column.dtype if column.holds in _TYPED else _dtype_of_text(evidence, guess, settled.profile.missing),
             decimal=decimal,
             unit=unit,
@@ -264,16 +266,23 @@ class NumericField(ValueField, frozen=True, kw_only=True, tag="numeric"):
 
     # Learning from the target
 
+    def value_key(self, xp: Backend, values: Any) -> Any:
+        return xp.float32_bits(values)
+
     def items(self, xp: Backend, cells: Cells, by: str) -> Any:
         """Keys count from far below the lowest fitted value."""
         keys = xp.as_floats(cells.values) - (self.fold_plan[0] - _KEYS_BELOW)
         return xp.as_integers(xp.where((keys >= 0) & (keys < 2.0**52) & (xp.floor(keys) == keys), keys, -1.0))
 
-    def groups(self, cells: Cells) -> Array:
+    def relevance_bins(self, cells: Cells) -> Array:
         edges = next(coding.bin_edges for coding in self.codings if coding.bin_edges is not None)
-        return np.asarray(np.append(edges, np.inf).searchsorted(self.ordinary(cells)))  # NaN sorts last
+        values = self.ordinary(cells)
+        bins = np.isnan(values) * np.uint8(len(edges) + 1)
+        for rows in tiles(len(values), TILE_CELLS // 16):  # for a preset's few edges, this is quicker than a search
+            bins[rows] += (values[rows] > edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        return np.asarray(bins)
 
-    def learnable(self, cells: Cells, classes: Sequence[int]) -> Array:
+    def learnable(self, cells: Cells, classes: Sequence[int], mixed: int) -> Array:
         """On the scale that the network sees, about the neutral value."""
         coding = self.codings[0]
         values = np.append(self.prepare(COLUMNS, cells)[0], coding.neutral)

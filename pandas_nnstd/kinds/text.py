@@ -98,6 +98,7 @@ class TextField(BagField, frozen=True, kw_only=True, tag="text"):
         cls.refuse_as_target(context)
         options, words = context.options, guess.found.counts(column).tokens
         cells_recur = column.labels is not None and are_many_and_recur(column.labels.counts, options.max_levels)
+        cells_recur &= options.marks != "groups"  # a group's cell never comes again
         codings = options.codings or options.preset.words(cells_recur, options.has_target)
         named = next((coding for coding in codings if coding.name == "words"), codings[0])
         most, fewest_rows = named.level_limits(options.max_levels) or (options.max_levels, 2)

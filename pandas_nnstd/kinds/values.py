@@ -13,7 +13,7 @@ from pandas_nnstd.backends.columns import COLUMNS, Backend
 from pandas_nnstd.codings.base import FEATURE, ITEMS, TARGET, FittedCoding, figure
 from pandas_nnstd.codings.choice import Codings
 from pandas_nnstd.codings.scaling import Constant
-from pandas_nnstd.drift.values import ValueProfile, ValueTally, profile_of
+from pandas_nnstd.drift.values import TimeTally, ValueProfile, ValueTally, profile_of
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase, show_some
 from pandas_nnstd.kinds.base import NO_TARGET, REFIT_OR_IGNORE, Cells, Field, any_of, coarse_key, fit_codings, in_tiles
 from pandas_nnstd.kinds.context import Context
@@ -255,11 +255,29 @@ class ValueField(Field, frozen=True, kw_only=True):
     def with_fold_plan(self) -> Self:
         return replace(self, fold_plan=[self.profile.low, self.profile.high])
 
+    def _absent(self, cells: Cells) -> Any:
+        """The rows that hold no number, or None if all do."""
+        if cells.extra is None:
+            return cells.missing
+        return cells.extra >= 0 if cells.missing is None else cells.missing | (cells.extra >= 0)
+
     def fold_key(self, xp: Backend, cells: Cells) -> Any:
-        absent = cells.missing
-        if cells.extra is not None:
-            absent = cells.extra >= 0 if absent is None else absent | (cells.extra >= 0)
-        return coarse_key(xp, xp.as_floats(cells.values), absent, self.fold_plan)
+        values, absent = cells.values, self._absent(cells)
+        if self.coarse_key:
+            return coarse_key(xp, xp.as_floats(values), absent, self.fold_plan)
+        if absent is None:
+            return self.value_key(xp, values) + 1
+        return xp.where(absent, 0, self.value_key(xp, xp.replace(values, absent, 0.0)) + 1)
+
+    def value_key(self, xp: Backend, values: Any) -> Any:
+        """Whole seconds, for dates and times. The offset is beyond the year 1, and no time ends as it does."""
+        return xp.remainder(xp.as_integers(xp.clip(values + (2.0**40 + 0.381966), 0.0, 2.0**50)), 2**32)
+
+    def times(self, xp: Backend, cells: Cells) -> Any:
+        values, absent = xp.as_floats(cells.values), self._absent(cells)
+        for sentinel in self.sentinels:
+            absent = values == sentinel if absent is None else absent | (values == sentinel)
+        return values if absent is None else xp.replace(values, absent, -np.inf)
 
     # The ONNX graph, and training further
 
@@ -302,6 +320,13 @@ class ValueField(Field, frozen=True, kw_only=True):
             else replace(self.profile, missing=missing, special=special)
         )
         return replace(self, profile=profile)
+
+    def flat_share(self, recount: Recount) -> float:
+        values, shares = recount.summary.sketch.values, [0.0]
+        for coding in self.codings if len(values) else ():
+            if (ends := coding.flat_beyond) is not None:
+                shares.append(float(np.mean((values < ends[0]) | (values > ends[1]))))
+        return max(shares)
 
     # The way back
 
@@ -369,7 +394,15 @@ class ValueField(Field, frozen=True, kw_only=True):
         return NumberView(values, self.step, whole, lambda line: self.coded(Cells(line), len(line))[:width])
 
     def new_tally(self, fitted_rows: int) -> ValueTally:
-        return ValueTally(self.profile, fitted_rows, whole=self.step >= 1, float32=self.dtype.is_float32)
+        tally = TimeTally if self.marks == "time" else ValueTally
+        return tally(self.profile, fitted_rows, whole=self.step >= 1, float32=self.dtype.is_float32)
+
+    def drift_bins(self, column: Column, cells: Cells) -> Array:
+        tally = self.new_tally(1)
+        bins = tally.bins_of(self.ordinary(cells) if self.sentinels else cells.values)
+        for position, flag in enumerate(self.prepare(COLUMNS, cells)[2], len(tally.bins)):
+            bins[np.flatnonzero(flag)] = position
+        return bins
 
     def count(self, tally: ValueTally, column: Column, cells: Cells) -> None:
         tally.add(self.ordinary(cells) if self.sentinels else cells.values)

@@ -244,7 +244,10 @@ class VectorField(Field, frozen=True, kw_only=True, tag="vector"):
         return replace(self, fold_plan=[self.profile.low, self.profile.high])
 
     def fold_key(self, xp: Backend, cells: Cells) -> Any:
-        return coarse_key(xp, _signed_sums(xp, cells.values, self.length), cells.missing, self.fold_plan)
+        if self.coarse_key:
+            return coarse_key(xp, _signed_sums(xp, cells.values, self.length), cells.missing, self.fold_plan)
+        bits = xp.float32_bits(self.prepare(xp, cells)[0])
+        return xp.remainder(xp.total(bits * xp.per_output(np.arange(self.length) % 15 + 1)), 2**32)
 
     def graph_cells(self, graph: "Graph") -> Cells:
         vectors = graph.transpose(graph.input(self.name, float, self.length))
@@ -273,6 +276,9 @@ class VectorField(Field, frozen=True, kw_only=True, tag="vector"):
 
     def new_tally(self, fitted_rows: int) -> ValueTally:
         return ValueTally(self.profile, fitted_rows, float32=True)
+
+    def drift_bins(self, column: Column, cells: Cells) -> Array:
+        return self.new_tally(1).bins_of(self._sums(cells))
 
     def count(self, tally: ValueTally, column: Column, cells: Cells) -> None:
         tally.add(self._sums(cells))

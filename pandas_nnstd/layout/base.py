@@ -9,7 +9,8 @@ from msgspec import Meta
 from pandas_nnstd.codings.base import FEATURE, TARGET
 from pandas_nnstd.kinds.base import Field
 from pandas_nnstd.kinds.context import Unencoded
-from pandas_nnstd.records import PositiveCount, Record
+from pandas_nnstd.layout.folds import Folds
+from pandas_nnstd.records import Count, PositiveCount, Record
 
 FittedColumn: TypeAlias = Field | Unencoded
 Digest: TypeAlias = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
@@ -27,11 +28,29 @@ class Lineage(Record, frozen=True, kw_only=True):
     first_embedding_sizes: dict[str, PositiveCount] = {}
 
 
-class Layout:
-    """Nothing changes it once a spec holds it.
+class Learned(Record, frozen=True, kw_only=True):
+    """Of one target: the positions of the `classes` that have an output each, and the outputs that the others share."""
 
-    Rows have folds if some feature learned from the targets. `learned_classes` then lists, for each target, the
-    positions of the classes that were learned, and none for a number.
+    classes: list[Count] = []
+    mixed: Count = 0
+
+    @property
+    def width(self) -> int:
+        return max(1, len(self.classes)) + self.mixed
+
+
+class Learning(Record, frozen=True, kw_only=True):
+    """What the features learned from. Relevance stays as it is when a spec is extended, so it keeps its folds."""
+
+    targets: list[Learned]
+    folds: Folds
+    relevance_folds: Folds | None = None
+
+
+class Layout:
+    """Nothing changes it once a spec holds it. It has a `learning` if some feature learned from the targets.
+
+    `time` and `groups` are the columns that those options name, and `clock` is the field that reads the first.
     """
 
     def __init__(
@@ -40,16 +59,27 @@ class Layout:
         dtype: str,
         rows: int,
         lineage: Lineage | None = None,
-        learned_classes: Sequence[list[int]] = (),
+        learning: Learning | None = None,
     ) -> None:
         self.columns, self.dtype, self.rows, self.lineage = columns, np.dtype(dtype), rows, lineage
-        self.learned_classes = learned_classes
+        self.learning = learning
         self.fields = [column for column in columns if isinstance(column, Field)]
         self.features = [field for field in self.fields if field.role == FEATURE]
         self.targets = [field for field in self.fields if field.role == TARGET]
+        marked = {column.marks: column for column in columns if column.marks}
+        self.time, self.groups = marked.get("time"), marked.get("groups")
+        self.clock: Field | None = self.time.reader if isinstance(self.time, Unencoded) else self.time
+
+    @property
+    def inputs(self) -> list[FittedColumn]:
+        """The columns that `X` depends on."""
+        return [column for column in self.columns if column.role == FEATURE or (column.marks and self.learning)]
 
     def with_columns(self, columns: Sequence[FittedColumn]) -> "Layout":
-        return Layout(columns, self.dtype.name, self.rows, self.lineage, self.learned_classes)
+        return Layout(columns, self.dtype.name, self.rows, self.lineage, self.learning)
+
+    def with_learning(self, learning: Learning) -> "Layout":
+        return Layout(self.columns, self.dtype.name, self.rows, self.lineage, learning)
 
 
 def output_names(columns: Sequence[FittedColumn]) -> list[str]:

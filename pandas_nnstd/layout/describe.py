@@ -10,6 +10,8 @@ from pandas_nnstd.errors import Wording, in_python
 from pandas_nnstd.kinds.base import Field
 from pandas_nnstd.layout.base import FittedColumn, Layout
 
+_MARKS = {"time": "orders the rows in time", "groups": "tells the groups apart"}
+
 
 def describe(layout: Layout, wording: Wording = in_python) -> pd.DataFrame:
     rows = [
@@ -33,9 +35,10 @@ def column_index(columns: Sequence[FittedColumn]) -> "pd.Index[Any]":
 
 def details(column: FittedColumn) -> list[str]:
     """Why the column was taken for its kind and the fitted values, or why it was left out."""
+    marks = [_MARKS[column.marks]] if column.marks else []
     if isinstance(column, Field):
-        return list(filter(None, [column.reason, *column.details()]))
-    return [column.reason or "carried along as it is"]
+        return list(filter(None, [*marks, column.reason, *column.details()]))
+    return [*marks, column.reason or "carried along as it is"]
 
 
 def advice(column: FittedColumn, wording: Wording = in_python) -> list[str]:

@@ -17,12 +17,13 @@ from pandas_nnstd.codings.scaling import Constant
 from pandas_nnstd.errors import NnstdError, show
 from pandas_nnstd.kinds import KINDS
 from pandas_nnstd.kinds.context import Unencoded
-from pandas_nnstd.layout.base import FittedColumn, Layout, Lineage, output_names
-from pandas_nnstd.layout.migration import from_format_1
-from pandas_nnstd.records import Count, PositiveCount, Record, check
+from pandas_nnstd.kinds.values import ValueField
+from pandas_nnstd.layout.base import FittedColumn, Layout, Learning, Lineage, output_names
+from pandas_nnstd.layout.migration import migrated
+from pandas_nnstd.records import PositiveCount, Record, check
 from pandas_nnstd.tables.dtypes import SourceDtype, named
 
-FORMAT = 2
+FORMAT = 3
 
 
 class _Document(Record, frozen=True, kw_only=True):
@@ -31,7 +32,7 @@ class _Document(Record, frozen=True, kw_only=True):
     rows: PositiveCount
     columns: list[Any]
     lineage: Lineage | None = None
-    learned_classes: list[list[Count]] = []
+    learning: Learning | None = None
 
 
 def _to_builtin(value: Any) -> Any:
@@ -48,9 +49,7 @@ _encode = msgspec.json.Encoder(enc_hook=_to_builtin).encode
 
 
 def to_json(layout: Layout) -> str:
-    columns = [
-        each if type(each.name) is str else replace(each, name=_write_name(each.name)) for each in layout.columns
-    ]
+    columns = [each if type(each.name) is str else _with_written_name(each) for each in layout.columns]
     dtype: Any = layout.dtype.name
     try:
         text = _encode(
@@ -60,7 +59,7 @@ def to_json(layout: Layout) -> str:
                 rows=layout.rows,
                 columns=columns,
                 lineage=layout.lineage,
-                learned_classes=list(layout.learned_classes),
+                learning=layout.learning,
             )
         )
     except UnicodeEncodeError as error:
@@ -74,6 +73,12 @@ def to_json(layout: Layout) -> str:
 def _is_finite(coding: FittedCoding) -> bool:
     members = msgspec.structs.astuple(coding)
     return all(np.isfinite(member).all() for member in members if isinstance(member, float | np.ndarray))
+
+
+def _with_written_name(column: FittedColumn) -> FittedColumn:
+    if isinstance(column, Unencoded) and column.reader:
+        column = replace(column, reader=_with_written_name(column.reader))
+    return replace(column, name=_write_name(column.name))
 
 
 def _write_name(name: Any) -> Any:
@@ -101,7 +106,7 @@ def from_json(text: str | bytes) -> Layout:
         document.pop("csv", None)  # what a spec's file says about the CSV file beside it
         version = msgspec.convert(document["format"], PositiveCount)
         if version <= FORMAT:
-            return _read_layout(msgspec.convert(from_format_1(document) if version == 1 else document, _Document))
+            return _read_layout(msgspec.convert(migrated(document, version), _Document))
     except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RecursionError) as error:
         reason = f"{error} is absent or unknown" if isinstance(error, KeyError) else error
         raise NnstdError(f"This is not a spec, or it is damaged ({reason}).", "Save or fit it again.") from None
@@ -112,15 +117,29 @@ def _read_layout(document: _Document) -> Layout:
     fitted_types: list[type[FittedCoding]] = [Constant, *(coding.fitted for coding in REGISTRY.values())]
     by_name = {str(each.__struct_config__.tag): each for each in fitted_types}
     columns = [_read_column(entry, by_name) for entry in document.columns]
-    layout = Layout(columns, document.dtype, document.rows, document.lineage, document.learned_classes)
+    layout = Layout(columns, document.dtype, document.rows, document.lineage, document.learning)
     outputs, names = output_names(columns), {column.name for column in columns}
     check(len(set(outputs)) == len(outputs) and len(names) == len(columns), "names repeat")
     check(layout.features, "it has no feature")
-    check(
-        all(bool(field.fold_plan) == bool(layout.learned_classes) for field in layout.features), "folds do not add up"
-    )
-    check(len(layout.learned_classes) in (0, len(layout.targets)), "the learned classes are not those of the targets")
+    check(all(bool(field.fold_plan) == bool(layout.learning) for field in layout.features), "folds do not add up")
+    check(layout.time is None or isinstance(layout.clock, ValueField), "the time is no number or date")
+    if layout.learning:
+        _check_learning(layout, layout.learning)
     return layout
+
+
+def _check_learning(layout: Layout, learning: Learning) -> None:
+    check(len(learning.targets) == len(layout.targets), "the learned classes are not those of the targets")
+    folds, relevance_folds = learning.folds, learning.relevance_folds or learning.folds
+    for each in (folds, relevance_folds):
+        each.validate()
+        check(layout.time or not each.starts, "there are periods but no time")
+    for field in layout.features:
+        check(len(field.relevance) in (0, relevance_folds.count), "a column's relevance is not by fold")
+        for table in field.tables:
+            check(table.folds == folds.count, "a target coding's table is not by fold")
+            if folds.starts:
+                table.latest([target.width for target in learning.targets], folds.per_period)
 
 
 def _read_column(entry: dict[str, Any], fitted_types: dict[str, type[FittedCoding]]) -> FittedColumn:
@@ -129,7 +148,8 @@ def _read_column(entry: dict[str, Any], fitted_types: dict[str, type[FittedCodin
         if entry["role"] in (PASSTHROUGH, LEFT_OUT):
             unencoded = msgspec.convert(entry, Unencoded)
             check(len(unencoded.outputs) == (unencoded.role == PASSTHROUGH), "it has the wrong number of outputs")
-            return replace(unencoded, name=name)
+            reader = unencoded.reader and _read_column(unencoded.reader, fitted_types)
+            return replace(unencoded, name=name, reader=reader)
         codings = [
             msgspec.convert(each, fitted_types[each["name"]], dec_hook=_from_builtin) for each in entry["codings"]
         ]

@@ -4,14 +4,43 @@ import hashlib
 import json
 from typing import Any
 
+import msgspec
+
 Entry = dict[str, Any]
 
+_FOLDS_OF_FORMAT_2 = 10
 
-def from_format_1(document: Entry) -> Entry:
-    # A checkpoint holds the SHA-256 of the JSON as that release wrote it.
-    written = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
-    columns = [_column(dict(entry)) if "kind" in entry else entry for entry in document["columns"]]
-    return {**document, "columns": columns, "lineage": {"digest": hashlib.sha256(written.encode()).hexdigest()}}
+
+def migrated(document: Entry, version: int) -> Entry:
+    """A checkpoint holds the SHA-256 of the JSON as its release wrote it, so that is kept."""
+    if version > 2:
+        return document
+    # The two releases spell floats differently.
+    written = json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
+    digest = hashlib.sha256(written if version == 1 else msgspec.json.encode(document)).hexdigest()
+    if version == 1:
+        document = _from_format_1(document)
+    return _from_format_2({**document, "lineage": {"digest": digest, **document.get("lineage", {})}})
+
+
+def _from_format_2(document: Entry) -> Entry:
+    if learned := document.pop("learned_classes", None):
+        targets = [{"classes": classes} for classes in learned]
+        document["learning"] = {"targets": targets, "folds": {"shares": _FOLDS_OF_FORMAT_2}}
+    for entry in document["columns"]:
+        if entry.get("fold_plan"):
+            entry["coarse_key"] = True
+            for coding in entry["codings"]:
+                if coding["name"] == "target":
+                    coding["folds"] = _FOLDS_OF_FORMAT_2
+    return document
+
+
+def _from_format_1(document: Entry) -> Entry:
+    return {
+        **document,
+        "columns": [_column(dict(entry)) if "kind" in entry else entry for entry in document["columns"]],
+    }
 
 
 def _column(entry: Entry) -> Entry:

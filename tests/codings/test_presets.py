@@ -41,7 +41,7 @@ def test_a_loaded_spec_and_single_rows_give_the_same_numbers(orders):
     loaded = nnstd.Spec.from_json(encoded.nnstd.spec.to_json().encode())  # bytes are never served from the cache
     assert_frame_equal(orders.nnstd.transform(loaded), encoded, check_exact=True)
     assert_array_equal([loaded.transform_row(row) for row in orders[:50].to_dict("records")], encoded[:50])
-    assert set(encoded["shop__web"]) == {0, 0.25}
+    assert set(encoded["shop__web"]) == {0, np.float32(0.18)}
 
 
 def test_chunks_and_shuffled_rows_give_the_same_encoding(orders):

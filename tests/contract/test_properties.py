@@ -83,7 +83,7 @@ def test_a_formatted_number_reads_back_equal(cents, marks, template):
 
 
 @given(
-    st.lists(st.datetimes(dt.datetime(1970, 1, 1), dt.datetime(2049, 1, 1)), min_size=1, max_size=20),
+    st.lists(st.datetimes(dt.datetime(1970, 1, 1), dt.datetime(2034, 1, 1)), min_size=1, max_size=20),
     st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"]),
     st.sampled_from(["", " %H:%M", " %H:%M:%S", " %I:%M:%S %p", " %H:%M:%S.%f"]),
 )

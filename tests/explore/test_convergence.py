@@ -85,6 +85,7 @@ def test_mixed_columns_and_three_classes_match_the_loop(options):
         assert_matches_the_loop(result, "raw", raw.nnstd.xy()[0], 2 * targets - 1)
 
 
+@pytest.mark.filterwarnings("ignore:Features give the target away")
 @pytest.mark.parametrize("rows", [3, 60, 5000])
 def test_a_singular_table_with_a_numeric_target_matches_the_loop(rows):
     a, b, noise = np.random.default_rng(0).normal(2, 1, (3, rows))

@@ -62,7 +62,7 @@ def test_what_is_not_a_spec(text):
 
 def test_a_newer_format_says_to_upgrade():
     with pytest.raises(nnstd.NnstdError, match="Upgrade"):
-        nnstd.Spec.from_json('{"format": 3}')
+        nnstd.Spec.from_json('{"format": 4}')
 
 
 def _places(node):

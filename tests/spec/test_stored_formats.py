@@ -1,7 +1,8 @@
 """Files that a release wrote open, whole, in every later release. Never rewrite those in tests/stored.
 
 For each format there are the source rows, their spec, and the encoded rows with that spec inside.
-format-1/shops holds one more table, in every other form that release 0.1.0 could store.
+format-1/shops holds one more table, in every other form that release 0.1.0 could store, and format-2/tuned a spec
+that learned from its target and was extended.
 """
 
 import json
@@ -16,14 +17,16 @@ from pandas.testing import assert_frame_equal
 
 import pandas_nnstd as nnstd
 from pandas_nnstd.kinds import KINDS
-from pandas_nnstd.layout.document import FORMAT
+from tests.helpers import run_onnx
 
 STORED = Path(__file__).parents[1] / "stored"
 SHOPS = STORED / "format-1" / "shops"
+TUNED = STORED / "format-2" / "tuned"
+LAST_RELEASED = 2
 FORMAT_1_CODINGS = "z minmax log raw flag robust quantile ple asinh ramps binary effects dummy sigmoid index calendar"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=range(1, LAST_RELEASED + 1))
 def stored(request):
     folder = STORED / f"format-{request.param}"
     source = pd.read_csv(folder / "source.csv", dtype=str, keep_default_na=False)
@@ -58,12 +61,14 @@ def test_format_1_covers_every_coding_that_it_had():
     assert set(used) == set(FORMAT_1_CODINGS.split())
 
 
-def test_the_current_format_covers_every_kind_and_coding():
-    path = STORED / f"format-{FORMAT}" / "spec.json"
-    assert json.loads(path.read_bytes())["format"] == FORMAT
+def test_the_last_released_format_covers_every_kind_and_coding():
+    path = STORED / f"format-{LAST_RELEASED}" / "spec.json"
+    assert json.loads(path.read_bytes())["format"] == LAST_RELEASED
     described = nnstd.Spec.load(path).describe()
     assert set(described["kind"].dropna()) == set(KINDS)
-    assert set(described["coding"].dropna().str.split(" + ", regex=False).explode()) == set(nnstd.codings.REGISTRY)
+    assert set(described["coding"].dropna().str.split(" + ", regex=False).explode()) == set(nnstd.codings.REGISTRY) - {
+        "line"
+    }
 
 
 def shops(name):
@@ -141,3 +146,35 @@ def test_a_checkpoint(shops_spec):
 def test_a_network_that_was_pickled_whole():
     network = pytest.importorskip("torch").load(SHOPS / "network.pt", weights_only=False)
     assert_gives_the_stored_outputs(network, nnstd.Spec.load(SHOPS / "spec.json"))
+
+
+@pytest.fixture(params=["as stored", "saved again"])
+def tuned_spec(request):
+    spec = nnstd.Spec.load(TUNED / "spec.json")
+    return spec if request.param == "as stored" else nnstd.Spec.from_json(spec.to_json().encode())
+
+
+def test_format_2_keeps_its_folds_for_fitted_and_new_rows(tuned_spec):
+    source, expected = (
+        pd.read_parquet(TUNED / "source.parquet"),
+        pd.read_parquet(TUNED / "encoded.parquet").nnstd.xy()[0],
+    )
+    assert_allclose(source.nnstd.transform(tuned_spec, "ignore").nnstd.xy()[0], expected, atol=1e-7)
+    assert_allclose(tuned_spec.transform_rows(source.to_dict("records"), "ignore"), expected, atol=1e-6)
+    assert_allclose(
+        source.nnstd.transform(source[:300].nnstd.extend(tuned_spec), "ignore").nnstd.xy()[0], expected, atol=0.1
+    )
+
+
+@pytest.mark.extras
+def test_format_2_exports_and_loads_its_checkpoints(tuned_spec):
+    import torch
+
+    from pandas_nnstd.torch import InputLayer
+
+    inputs = tuned_spec.onnx_inputs(pd.read_parquet(TUNED / "source.parquet"), "ignore")
+    expected = pd.read_parquet(TUNED / "encoded.parquet").nnstd.xy()[0]
+    assert_allclose(run_onnx(tuned_spec.to_onnx(), inputs)["X"], expected, atol=1e-6)
+    for checkpoint in torch.load(TUNED / "checkpoints.pt", weights_only=True).values():
+        InputLayer(tuned_spec).load_state_dict(checkpoint)
+    assert pickle.loads((TUNED / "standardizer.pickle").read_bytes()).get_params()["groups"] is None
