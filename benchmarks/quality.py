@@ -46,6 +46,8 @@ class Task(NamedTuple):
     validation: Part
     classes: int
     seed: int
+    time: str | None
+    groups: str | None
 
 
 class Model(NamedTuple):
@@ -56,7 +58,7 @@ class Model(NamedTuple):
 def fit_preset(preset: str, task: Task) -> Encoder:
     features, target = task.training
     labelled = features.assign(_target=[f"class {number}" for number in target] if task.classes else target)
-    spec = labelled.nnstd.fit(target="_target", preset=preset)
+    spec = labelled.nnstd.fit(target="_target", preset=preset, time=task.time, groups=task.groups)
     return lambda rows: rows.nnstd.transform(spec, unknown="ignore")[spec.feature_names].to_numpy()
 
 
@@ -132,10 +134,10 @@ def tasks(table: Table, rows: int, seeds: int) -> Iterator[tuple[Task, Part]]:
     features, target = load(table)
     classes = int(target.max()) + 1 if table.classify else 0
     for seed in range(seeds):
-        parts = split(len(features), rows, seed, table.forecast)
+        parts = split(table, features, rows, seed)
         y = target if classes else (target - target[parts[0]].mean()) / target[parts[0]].std()
         training, validation, test = (Part(features.iloc[part], y[part]) for part in parts)
-        yield Task(training, validation, classes, seed), test
+        yield Task(training, validation, classes, seed, table.time, table.groups), test
 
 
 def score(name: str, task: Task, test: Part) -> dict[str, float]:
