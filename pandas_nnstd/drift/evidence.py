@@ -20,7 +20,7 @@ def _log_likelihood_ratio(counts: Floats) -> Floats:
     return np.asarray((counts * np.log(ratios)).sum(axis=(0, 1)))
 
 
-def share_evidence(fitted: ArrayLike, fitted_rows: float, new: ArrayLike, new_rows: float) -> Floats:
+def share_evidence(fitted: ArrayLike, fitted_rows: float, new: ArrayLike, new_rows: float | Floats) -> Floats:
     """That `new` of `new_rows` is another share than `fitted` of `fitted_rows`, for each pair of counts."""
     before, after = np.broadcast_arrays(np.minimum(fitted, fitted_rows), new)
     return _log_likelihood_ratio(np.array([[before, fitted_rows - before], [after, new_rows - after]], np.float64))

@@ -12,7 +12,7 @@ import numpy as np
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.drift.evidence import shape_evidence, share_evidence, stability_index
-from pandas_nnstd.drift.seasons import Seasons
+from pandas_nnstd.drift.seasons import Season
 from pandas_nnstd.records import Record, Share
 
 LARGE_SHIFT = 0.2
@@ -28,7 +28,7 @@ class Profile(Record, frozen=True, kw_only=True):
 
     missing: Share = 0.0
     known: Share = 0.0
-    seasons: Seasons | None = None
+    seasons: list[Season] = []
 
     def widened(self, other: Self) -> Self:
         """This profile, with room for what an extended spec has met."""
@@ -74,17 +74,17 @@ class Tally(ABC):
     @property
     @abstractmethod
     def counted(self) -> Array:
-        """All counts but that of the missing rows, in the order of `Seasons`."""
+        """All counts but that of the missing rows, in the order of a `Season`."""
 
     @abstractmethod
     def expect(self, rates: Floats) -> None:
         """Go by these in place of the fitted counts. They are as `counted`, for each row that is not missing."""
 
-    def allow_for(self, seasons: Seasons) -> None:
+    def allow_for(self, season: Season) -> None:
         """Once all rows are counted: compare them with the nearest of what the fitted periods did."""
-        self.fitted_missing = round(self.fitted_rows * seasons.missing)
+        self.fitted_missing = round(self.fitted_rows * season.missing)
         if present := self.rows - self.missing:
-            self.expect(np.clip(self.counted / present, seasons.lowest, seasons.highest))
+            self.expect(season.nearest(self.counted / present))
 
     @abstractmethod
     def histograms(self) -> tuple[Floats, Floats]:

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_nnstd.arrays import run
+from pandas_nnstd.backends.columns import COLUMNS
 from pandas_nnstd.drift.evidence import stability_index
+from pandas_nnstd.drift.seasons import allowed
 from pandas_nnstd.drift.tally import Tally
 from pandas_nnstd.engine.frames import locate, read_field
 from pandas_nnstd.errors import NnstdError, Notices, Option, Phrase, show
@@ -26,6 +29,7 @@ def check_drift(layout: Layout, tables: Iterable[Table], columns: Columns = None
     `attrs["findings"]` of the result has a sentence for each column that is not ok.
     """
     notices = Notices("ignore")  # new labels and missing values are what the report is about
+    whole, ends = layout, []
     if columns is not None:
         layout = layout.with_columns(asked_fields(layout, columns))
     tallies = {field: field.new_tally(layout.rows) for field in layout.fields}
@@ -33,6 +37,7 @@ def check_drift(layout: Layout, tables: Iterable[Table], columns: Columns = None
         if columns is not None and None in table.find([field.name for field in layout.targets]):
             raise table.absent([field.name for field in layout.targets], "targets to check")
         _count(layout, table, tallies, notices)
+        ends += _time_ends(whole, table)
     # Rows that wait for a prediction may well have an empty target.
     waiting = [field for field in layout.targets if columns is None and tallies[field].missing == tallies[field].rows]
     tallies = {field: tally for field, tally in tallies.items() if tally.rows and field not in waiting}
@@ -43,7 +48,7 @@ def check_drift(layout: Layout, tables: Iterable[Table], columns: Columns = None
     for field, tally in tallies.items():
         unseen = max(tally.unseen, tally.not_known)
         if field.profile.seasons:
-            tally.allow_for(field.profile.seasons)
+            tally.allow_for(allowed(field.profile.seasons, min(tally.rows, _rows_within(whole, ends))))
         found = next((finding.text for finding in tally.findings() if finding.evidence > needed), None)
         shift = stability_index(*tally.histograms()) if tally.values else np.nan
         rows.append((tally.missing / tally.rows, unseen, tally.out_of_range, shift, found is None))
@@ -54,6 +59,20 @@ def check_drift(layout: Layout, tables: Iterable[Table], columns: Columns = None
     notices.arrange(field.name for field in tallies)
     notices.emit()
     return report
+
+
+def _time_ends(layout: Layout, table: Table) -> list[float]:
+    if layout.clock is None or (position := table.find([layout.clock.name])[0]) is None:
+        return []
+    times = layout.clock.times(COLUMNS, read_field(layout.clock, table, position, Notices("ignore")))
+    times = times[times > -np.inf]
+    return [times.min(), times.max()] if len(times) else []
+
+
+def _rows_within(layout: Layout, times: list[float]) -> float:
+    """How many of the fitted rows came in as long a time. More traffic does not make a month a year."""
+    fitted: Any = layout.clock and layout.clock.profile
+    return layout.rows * float(np.ptp(times) / (fitted.high - fitted.low or 1)) if times else 0.0
 
 
 def asked_fields(layout: Layout, columns: Columns) -> list[Field]:

@@ -20,6 +20,7 @@ from pandas_nnstd.fitting.target_sums import Plan, sum_targets
 from pandas_nnstd.kinds.base import Field
 from pandas_nnstd.layout.base import Layout, Learning, Lineage, embedding_sizes
 from pandas_nnstd.summaries.bloom import Bloom
+from pandas_nnstd.summaries.timeline import Timeline
 from pandas_nnstd.tables.table import Table
 
 NEW_CLASSES = Cause("Targets have classes for which the network has no output", "Fit a new spec to learn them.")
@@ -30,8 +31,9 @@ FLAT = Cause(
     "Many of the rows lie beyond the fitted range, where the outputs hardly vary",
     "Fit a new spec and train anew, or give such a column the coding 'z'.",
 )
-NOTHING_LATER = Cause(
-    "No row is later than the fitted ones, so the history stays as it was", "To correct earlier rows, fit a new spec."
+PASSED_OVER = Cause(
+    "Rows within the fitted time were not added to the history",
+    "If they are new, give them to the earlier spec together with the rows that it was extended by, or fit anew.",
 )
 _FEW_ROWS_SHARE = 0.25
 _FLAT_SHARE = 0.2
@@ -100,13 +102,16 @@ def extend_layout(layout: Layout, digest: str, chunks: Chunks, notices: Notices)
     first_sizes = before.first_embedding_sizes or embedding_sizes(layout.features)
     lineage = Lineage(extends=[*before.extends, digest], first_embedding_sizes=first_sizes)
     grown = Layout(columns, layout.dtype.name, layout.rows if layout.time else recount.rows, lineage, layout.learning)
-    if grown.time:
-        grown = with_seasons(grown, chunks, timeline_of(grown, chunks))
+    timeline = timeline_of(grown, chunks) if grown.time else None
+    if timeline:
+        grown = with_seasons(grown, chunks, timeline)
     if (learning := grown.learning) is None or not any(field.tables for field in grown.features):
         return grown
     if any(field.relevance for field in grown.features):
         learning = replace(learning, relevance_folds=learning.relevance_folds or learning.folds)
-    return (_with_later_history if grown.time else _learned_anew)(grown, learning, chunks, notices)
+    if timeline:
+        return _with_later_history(grown, learning, timeline, chunks, notices)
+    return _learned_anew(grown, learning, chunks, notices)
 
 
 def _unfitted(learning: Learning, **changes: Any) -> Learning:
@@ -120,13 +125,17 @@ def _learned_anew(layout: Layout, learning: Learning, chunks: Chunks, notices: N
     return learned(layout, chunks.merged(partial(sum_targets, Plan(layout))), notices)
 
 
-def _with_later_history(layout: Layout, learning: Learning, chunks: Chunks, notices: Notices) -> Layout:
+def _with_later_history(
+    layout: Layout, learning: Learning, given: Timeline, chunks: Chunks, notices: Notices
+) -> Layout:
     assert layout.clock is not None
     folds = learning.folds
     since = math.nextafter(folds.starts[-1], -math.inf)
     timeline = timeline_of(layout, chunks, since)
+    passed_over = int(given.rows.sum() - timeline.rows.sum())
+    if passed_over and not (given.earliest < folds.starts[0] and len(timeline.cells)):  # the whole history, and more
+        notices.add(PASSED_OVER, layout.clock.name, f"{passed_over:,} rows")
     if not len(timeline.cells):
-        notices.add(NOTHING_LATER, layout.clock.name)
         return layout
     count = round(_PERIODS_PER_HALF_LIFE * timeline.rows.sum() / folds.half_life)
     starts = period_starts(layout.clock, timeline, min(count, MOST_NEW_PERIODS))

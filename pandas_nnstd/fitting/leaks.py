@@ -38,6 +38,7 @@ _FEWEST_PARTNERS = 0.5  # that share a row's value, on average. Fewer are a few 
 _HARDLY = 0.05  # of the variance between neighbouring values, as that within one
 _NOTABLE = 0.05  # of the target's variance, as that between neighbouring values. With less, it just follows the value
 _GIVEN_AWAY, _FEWEST_JUDGED_ROWS = 0.01, 200  # of the target's variance is left, among so many rows
+_FEWEST_OF_A_CLASS = 10  # in half steps, so five rows
 _NO_ID = r"^\d{4}-\d\d|^\d+[-/.]\d+[-/.]\d\d+|^-?\d*[.,]\d*[1-9]"  # dates and fractions
 _WEIGHT = re.compile(r"(?i)weight|wgt|(?:^|[^a-z])(?:w|wt|n|count|freq)(?:$|[^a-z])")
 _POSITION_BITS = 29
@@ -118,10 +119,13 @@ class _Neighbours:
         return float((sums[values[self.firsts]] / counts[values[self.firsts]]).mean()), float(between)
 
     def variance_left(self) -> float:
-        """Once the column is known. One step is free, as that from one class to the next."""
+        """Once the column is known. Two steps are free: into a class and out of it. A few rows prove nothing."""
+        steps = np.sort(self.steps)
+        if steps[-1] * _FEWEST_OF_A_CLASS > len(steps):
+            return 1.0
         if len(self.firsts) < _MANY_VALUES and np.count_nonzero(self.tied) > 0.9 * len(self.tied):
             return float(self.steps[self.tied].mean())
-        return float((self.steps.sum() - self.steps.max()) / len(self.steps))
+        return float(steps[:-2].mean())
 
 
 def find_leaks(

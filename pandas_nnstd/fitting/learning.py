@@ -22,6 +22,11 @@ NOTHING_TO_LEARN = Cause(
     "Add features that tell such rows apart, or choose another coding.",
 )
 
+FEW_GROUPS = Cause(
+    "Nearly all rows share one fold, so 'target' has few others to encode them from", "Name groups that are smaller."
+)
+
+_LOPSIDED = 0.8
 MOST_CLASS_OUTPUTS = (
     24  # of one target. With more classes, the commonest get half of them and the others share the rest
 )
@@ -69,6 +74,10 @@ def learned(layout: Layout, sums: Sums, notices: Notices, past: Past | None = No
     assert layout.learning is not None
     learner = _Learner(layout, layout.learning, sums, past)
     relevance = learner.relevance()
+    if layout.groups and past is None and any(field.tables for field in layout.features):
+        shares = sums.overall[0].reshape(-1, layout.learning.folds.per_period).sum(axis=0)
+        if shares.max() > _LOPSIDED * shares.sum():
+            notices.add(FEW_GROUPS, layout.groups.name)
 
     def with_learned(field: Field) -> Field:
         codings, profile = list(field.codings), field.profile

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.backends.columns import COLUMNS, Bags
-from pandas_nnstd.drift.seasons import seasons_of
+from pandas_nnstd.codings.base import TARGET
+from pandas_nnstd.drift.seasons import WHOLE_TIME, merged, seasons_of
 from pandas_nnstd.engine.frames import locate, read_field, read_fields
 from pandas_nnstd.errors import NnstdError, Notices, Option, Phrase
 from pandas_nnstd.fitting.chunks import Chunks
@@ -32,19 +33,23 @@ def _times(layout: Layout, table: Table) -> Floats:
 
 def _timeline(layout: Layout, since: float, table: Table) -> Timeline:
     times = _times(layout, table)
+    targets = read_fields([each for each in locate(layout, table) if each[0].role == TARGET], table, Notices("ignore"))
+    if targets and all(cells.missing is not None for cells in targets.values()):
+        times = times[~np.all([cells.missing for cells in targets.values()], axis=0)]
     return Timeline.of(times[times > since])
 
 
 def timeline_of(layout: Layout, chunks: Chunks, since: float = -math.inf) -> Timeline:
-    """Of the rows that are later than `since`."""
+    """Of the rows that are later than `since`. One that still waits for its target does not move the time on."""
     return chunks.merged(partial(_timeline, layout, since))
 
 
 def period_starts(clock: Field, timeline: Timeline, count: int) -> list[float]:
     """Of all periods but the first, and then of what is later. The latest time is not, even if float32 has moved it."""
-    is_exact = clock.kind() == "datetime" or timeline.latest.is_integer()
-    slack = 0 if is_exact else abs(timeline.latest) * 2.0**-23
-    return [*timeline.cuts(count), timeline.latest + max(slack, 4 * math.ulp(timeline.latest))]
+    end = timeline.latest
+    if clock.kind() != "datetime" and abs(end) < 1e38:
+        end = max(end, float(np.float32(end))) if end.is_integer() else end + abs(end) * 2.0**-23
+    return [*timeline.cuts(count), end + 4 * math.ulp(end)]
 
 
 def require_order(clock: Field, timeline: Timeline) -> None:
@@ -89,8 +94,9 @@ def with_seasons(layout: Layout, chunks: Chunks, timeline: Timeline) -> Layout:
     counts = chunks.merged(partial(_count_spans, layout, cuts)).counts
 
     def seasoned(field: Field) -> Field:
-        own, before = counts[field.name], field.profile.seasons
-        seasons = seasons_of(own[:, 0], own[:, 1], own[:, 2:])
-        return replace(field, profile=replace(field.profile, seasons=before.merge(seasons) if before else seasons))
+        own = counts[field.name]
+        whole, *stretches = seasons_of(own[:, 0], own[:, 1], own[:, 2:])
+        before = field.profile.seasons or [replace(whole, rows=WHOLE_TIME)]
+        return replace(field, profile=replace(field.profile, seasons=merged([*before, whole, *stretches])))
 
     return layout.with_columns([seasoned(each) if isinstance(each, Field) else each for each in layout.columns])

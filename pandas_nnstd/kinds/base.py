@@ -11,6 +11,7 @@ from pandas_nnstd.backends.columns import COLUMNS, Backend, Bags
 from pandas_nnstd.codings.base import FEATURE, ITEMS, NUMBERS, TARGET, TIMES, FittedCoding, Items
 from pandas_nnstd.codings.choice import Codings
 from pandas_nnstd.codings.target import FittedTarget
+from pandas_nnstd.drift.seasons import WHOLE_TIME
 from pandas_nnstd.drift.tally import Profile, Tally
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase
 from pandas_nnstd.kinds.context import ColumnOptions, Context, Guess, Mark, Unencoded
@@ -193,9 +194,10 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         check(len(self.fold_plan) in ((2,) if self.learns else (0, 2)), "a column's fold plan is wrong")
         for part in (self.profile, *self.codings):
             part.validate()
-        if seasons := self.profile.seasons:
+        for season in self.profile.seasons:
             bins = len(self.new_tally(1).counted)
-            check(len(seasons.lowest) == len(seasons.highest) == bins, "a profile's seasons are not of its bins")
+            check(len(season.lowest) == len(season.highest) == bins, "a profile's seasons are not of its bins")
+        check(not self.profile.seasons or self.profile.seasons[0].rows == WHOLE_TIME, "no season is of the whole time")
         check(len(self.suffixes()) == len(self.outputs) > 0, "a column has the wrong number of outputs")
 
     @property

@@ -9,6 +9,7 @@ from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.backends.columns import COLUMNS, Bags
 
 _JUDGED_ITEMS = 5000
+_FEWEST_FOLDS = 7
 _MOST_SUMS = 1 << 24  # bounds the memory of a fit; past it, the rarest items are let go
 
 
@@ -143,7 +144,11 @@ class Weighing:
         deviations /= np.sqrt(self.weights @ own[0] + 1)[:, None]
         products = (deviations @ deviations.swapaxes(2, 3)).sum(axis=0)
         pairs = np.triu(informs[:, :, None] & informs[:, None, :], 1)
-        count = np.maximum(pairs.sum(axis=(1, 2)), 1)
-        mean = (products * pairs).sum(axis=(1, 2)) / count
+        count, total = pairs.sum(axis=(1, 2)), (products * pairs).sum(axis=(1, 2))
+        if np.count_nonzero(self.fold_rows) < _FEWEST_FOLDS:  # the pairs are too few to show a spread; the items can
+            sizes = (deviations**2).sum(axis=0)
+            chance = (sizes @ sizes.swapaxes(1, 2) * pairs).sum(axis=(1, 2)) / len(deviations)
+            return np.where(count > 0, total / (np.sqrt(chance) + 1e-300), np.where(informs.any(axis=1), np.inf, 0))
+        mean = total / count
         variance = ((products - mean[:, None, None]) ** 2 * pairs).sum(axis=(1, 2)) / count
         return np.asarray(mean * np.sqrt(count - 1) / (np.sqrt(variance) + 1e-300))

@@ -42,6 +42,11 @@ class Timeline(NamedTuple):
         order = cells.argsort()
         return self._counted(cells[order], np.r_[self.rows, other.rows][order], shift, max(self.latest, other.latest))
 
+    @property
+    def earliest(self) -> float:
+        """The start of the first cell."""
+        return float(_in_order(self.cells[:1] << self.shift).view(np.float64).min(initial=np.inf))
+
     def cuts(self, count: int) -> list[float]:
         """Between up to `count` periods of about equal rows. Each lies midway between two times, clear of both."""
         if len(self.cells) < 2:

@@ -45,6 +45,18 @@ def test_other_groups_inform_new_ones():
     assert_allclose(features(new.drop(columns=["patient", "y"]), spec), features(new, spec), atol=1e-7)
 
 
+@pytest.mark.parametrize("count", [3, 6, 12])
+def test_a_few_large_groups_inform_each_other(count):
+    rows = visits(3000, each=1).eval(f"patient = patient % {count}")
+    assert rows.nnstd.fit_transform(**TUNED, groups="patient")["clinic__target"].corr(rows["y"]) > 0.5
+
+
+def test_one_group_informs_nothing():
+    with pytest.warns(nnstd.NnstdWarning, match="share one fold"):
+        spec = visits().assign(patient=1).nnstd.fit(**TUNED, groups="patient")
+    assert not visits(seed=3).nnstd.transform(spec)["clinic__target"].any()
+
+
 def test_the_label_is_carried_along_and_is_no_feature():
     encoded = (rows := visits()).nnstd.fit_transform("y", groups="patient")
     assert encoded["patient"].equals(rows["patient"]) and "patient" not in encoded.nnstd.spec.sources

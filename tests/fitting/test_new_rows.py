@@ -123,6 +123,13 @@ def test_extend_warns_of_outputs_that_are_flat(options):
         rows.eval("price = price + 100").nnstd.extend(spec)
 
 
+def test_a_rare_class_that_was_cut_from_a_feature_gets_a_warning():
+    rows = shops(20_000).eval("leak = y")
+    with pytest.warns(nnstd.NnstdWarning, match=r"away by themselves: 'leak'\."):
+        rows.assign(y=rows["y"] > rows["y"].quantile(0.99)).nnstd.fit("y", preset="tuned")
+    rows.assign(y=rows.index == 5).nnstd.fit("y", preset="tuned")
+
+
 @pytest.mark.parametrize("leak", [np.exp, lambda y: -3 * y + 1])
 def test_a_feature_that_gives_the_target_away_gets_a_warning(leak):
     rows = shops(2000)

@@ -113,9 +113,22 @@ def test_a_spec_that_is_extended_daily_stays_small():
     assert not learned(rows[:12].nnstd.transform(spec)).to_numpy().any()
 
 
-def test_extend_says_if_nothing_is_later():
-    with pytest.warns(nnstd.NnstdWarning, match="No row is later"):
-        sales()[:900].nnstd.extend(sales().nnstd.fit(**IN_TIME))
+@pytest.mark.parametrize("given", [slice(0, 900), slice(2100, None)])
+def test_extend_says_if_it_passes_over_rows_that_may_be_new(given):
+    with pytest.warns(nnstd.NnstdWarning, match=r"not added to the history: 'day' \(900 rows"):
+        sales()[given].nnstd.extend(sales()[:3000].nnstd.fit(**IN_TIME))
+
+
+def test_targets_that_come_late_are_still_learned():
+    rows = sales()
+    pending = rows.assign(y=rows["y"].where(rows.index < 2880)).nnstd.fit(**IN_TIME)
+    assert learned(rows[-120:].nnstd.transform(rows[2880:].nnstd.extend(pending))).corrwith(rows["y"]).max() > 0.8
+
+
+def test_large_whole_times_survive_float32():
+    rows = sales(10, shops=200).assign(day=lambda rows: 1_700_000_077 + rows.index // 200 * 86_400)
+    spec = rows.nnstd.fit(**IN_TIME, drop="day")
+    assert_array_equal(features(rows.astype({"day": "float32"}), spec), features(rows, spec))
 
 
 def weather(first, last, seed=0):
@@ -161,6 +174,18 @@ def test_no_month_is_drift(seasonal, year):
 def test_a_fault_still_is(seasonal, fault):
     report = weather("2024-07-01", "2024-07-31", seed=1).assign(**fault).nnstd.check(seasonal)
     assert list(report.index[~report["ok"]]) == list(fault)
+
+
+def test_a_year_of_one_season_is_drift(seasonal):
+    rows = weather("2024-01-01", "2024-12-31", seed=1)
+    assert rows.nnstd.check(seasonal)["ok"].all()
+    assert not rows.assign(heat=21.0).nnstd.check(seasonal).loc["heat", "ok"]
+
+
+def test_a_busier_month_is_still_a_month(seasonal):
+    assert (
+        pd.concat([weather("2024-01-01", "2024-01-31", seed) for seed in range(20)]).nnstd.check(seasonal)["ok"].all()
+    )
 
 
 def test_later_numbers_are_no_drift():
