@@ -91,7 +91,7 @@ class NnstdAccessor:
         dayfirst : bool, optional
             Whether "01/02/2024" is in February, where the dates do not show it.
         formats : dict, optional
-            From a column to the format of its dates or times, such as "%y-%m-%d", or "excel" for day numbers.
+            From a column to the format of its dates or times, such as "%y-%m-%d", or "excel", "unix" or "unix_ms".
         na_values : dict or list, optional
             More values that mean missing: by column, or in a list for all columns.
 

@@ -117,11 +117,15 @@ class NnstdWarning(_Message, UserWarning):
 
 
 class Cause(NamedTuple):
-    """One reason to warn. `unknown` marks those that the option of that name governs."""
+    """One reason to warn. `unknown` marks those that the option of that name governs.
+
+    A cause `covers` another that merely follows from it, so that a column gets one warning for both.
+    """
 
     problem: str
     remedy: Words
     unknown: bool = False
+    covers: "Cause | None" = None
 
 
 class Notices:
@@ -153,8 +157,12 @@ class Notices:
 
     def emit(self) -> None:
         self.raise_if_refused()
-        for cause in self.found:
-            if not (cause.unknown and self.unknown == "ignore"):
+        for cause, columns in self.found.items():
+            if cause.covers and (covered := self.found.get(cause.covers)):
+                for column in columns:
+                    covered.pop(column, None)
+        for cause, columns in self.found.items():
+            if columns and not (cause.unknown and self.unknown == "ignore"):
                 warnings.warn(NnstdWarning(self._finding(cause), cause.remedy), stacklevel=_caller_level())
 
     def _finding(self, cause: Cause) -> str:

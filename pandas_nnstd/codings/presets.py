@@ -47,8 +47,8 @@ class Classic:
     def numbers(self, summary: ValueSummary, has_target: bool) -> Codings:
         return _FLAG if _is_flag(summary) else _Z
 
-    def numeric_target(self, summary: ValueSummary) -> Codings:
-        return _RAW if _are_class_numbers(summary) else _Z
+    def numeric_target(self, are_class_numbers: bool) -> Codings:
+        return _RAW if are_class_numbers else _Z
 
     def time(self, summary: ValueSummary) -> Codings:
         """For numbers that order the rows."""
@@ -75,7 +75,7 @@ class Article(Classic):
 
     order = "appearance"
 
-    def numeric_target(self, summary: ValueSummary) -> Codings:
+    def numeric_target(self, are_class_numbers: bool) -> Codings:
         return _RAW
 
 
@@ -154,17 +154,6 @@ def _ramps(summary: ValueSummary, recent: float | None = None, strength: float =
     if moments.low == moments.high:
         return (_WHOLE_VALUE,)
     return _WHOLE_VALUE, Ramps(gain=strength * 0.045 * min(moments.rows, 5000) ** (1 / 6), recent=recent)
-
-
-def _are_class_numbers(summary: ValueSummary) -> bool:
-    """A few small whole numbers, or a longer run from 0 or 1 that skips none, with several rows for each."""
-    moments = summary.moments
-    if moments.step < 1 or moments.low < -1:
-        return False
-    if moments.high <= 20:
-        return True
-    distinct = len(np.unique(summary.sketch.values))
-    return moments.low <= 1 and distinct == moments.high - moments.low + 1 <= min(1000, moments.rows / 5)
 
 
 PRESETS = {"classic": Classic(), "article": Article(), "tuned": Tuned()}

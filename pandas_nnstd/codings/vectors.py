@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +10,7 @@ from pandas_nnstd.arrays import Floats
 from pandas_nnstd.backends.columns import Backend
 from pandas_nnstd.codings.base import FEATURE, VECTORS, Coding, FittedCoding, checked_gain, figure
 from pandas_nnstd.records import NotNegative, check
-
-
-class VectorMoments(NamedTuple):
-    """Each component's mean, and the sum over all of their squared distances from it."""
-
-    rows: int
-    means: Floats
-    squares: float
-
-    def merge(self, other: "VectorMoments") -> "VectorMoments":
-        rows, apart = self.rows + other.rows, other.means - self.means
-        squares = self.squares + other.squares + float(apart @ apart) * self.rows * other.rows / rows
-        return VectorMoments(rows, self.means + apart * (other.rows / rows), squares)
+from pandas_nnstd.summaries.vectors import VectorMoments
 
 
 class FittedVector(FittedCoding, frozen=True, kw_only=True, tag="vector"):

@@ -9,7 +9,7 @@ from pandas_nnstd.arrays import Array
 from pandas_nnstd.errors import NnstdError, show_some
 from pandas_nnstd.kinds.base import Field
 from pandas_nnstd.layout.base import output_names
-from pandas_nnstd.parsing.clues import Form
+from pandas_nnstd.parsing.forms import Form
 from pandas_nnstd.parsing.numbers import NUMBERS
 from pandas_nnstd.tables.table import Table
 
@@ -54,9 +54,9 @@ def numbers_at(table: Table, position: int) -> Array:
         return array
     column = table.column(position)
     try:
-        reading = column.read(NUMBERS, None if table.conventions.semicolons else False)
-        if Form.WORD in reading.clues:
-            raise NnstdError(f"an encoded column holds numbers, not {reading.clues[Form.WORD]}.", "Encode it again.")
+        parsed = column.read(NUMBERS, None if table.conventions.semicolons else False)
+        if Form.WORD in parsed.forms:
+            raise NnstdError(f"an encoded column holds numbers, not {parsed.forms[Form.WORD]}.", "Encode it again.")
     except NnstdError as error:
         raise error.in_column(table.names[position]) from None
-    return reading.european if Form.COMMA in reading.clues and table.conventions.semicolons else reading.american
+    return parsed.swapped if Form.COMMA in parsed.forms and table.conventions.semicolons else parsed.default

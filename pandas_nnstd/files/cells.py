@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from pandas_nnstd.arrays import Floats
-from pandas_nnstd.parsing.clues import are_markers
 from pandas_nnstd.parsing.dates import DATES
+from pandas_nnstd.parsing.forms import are_markers
 from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.parsing.numbers import NUMBERS
 from pandas_nnstd.tables.columns import TextColumn
@@ -25,8 +25,8 @@ class Look(Enum):
 def numbers_in(cells: pa.Array | pa.ChunkedArray) -> Floats:
     """Each cell as a number under whichever decimal mark fits it, or NaN."""
     column = TextColumn(STR, cells)
-    pointed = column.read(NUMBERS, european=False).american
-    return np.where(np.isnan(pointed), column.read(NUMBERS, european=True).american, pointed)
+    pointed = column.read(NUMBERS, swapped=False).default
+    return np.where(np.isnan(pointed), column.read(NUMBERS, swapped=True).default, pointed)
 
 
 def looks_of(cells: Iterable[str]) -> dict[str, Look]:
@@ -37,6 +37,6 @@ def looks_of(cells: Iterable[str]) -> dict[str, Look]:
     words = np.flatnonzero(looks == Look.WORD)
     column = TextColumn(STR, text.take(words))
     for dayfirst in (False, True):
-        looks[words[~np.isnan(column.read(DATES, dayfirst).american)]] = Look.DATE
+        looks[words[~np.isnan(column.read(DATES, dayfirst).default)]] = Look.DATE
     looks[are_markers(text)] = Look.GAP
     return {**dict(zip(distinct, looks, strict=True)), "": Look.GAP}

@@ -3,26 +3,26 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from pandas_nnstd.codings.base import FEATURE, PASSTHROUGH
+from pandas_nnstd.codings.base import FEATURE, LEFT_OUT, PASSTHROUGH
 from pandas_nnstd.errors import NnstdError, Notices, Option, Phrase, show
 from pandas_nnstd.fitting.chunks import Chunks
 from pandas_nnstd.fitting.leaks import find_leaks
 from pandas_nnstd.fitting.learning import learned, with_folds
-from pandas_nnstd.fitting.options import Options, Request
+from pandas_nnstd.fitting.options import Options
 from pandas_nnstd.fitting.periods import timeline_of, with_seasons
 from pandas_nnstd.fitting.summarize import TableSummary
 from pandas_nnstd.fitting.target_sums import Plan, sum_targets
-from pandas_nnstd.kinds.base import Field
-from pandas_nnstd.kinds.context import IDS, LAST_RESORT, Context, Guess, Unencoded
-from pandas_nnstd.kinds.datetime import DatetimeField
-from pandas_nnstd.kinds.numeric import NumericField
-from pandas_nnstd.kinds.text import TextField
+from pandas_nnstd.infer.facts import Facts
+from pandas_nnstd.infer.rules import Verdict, verdict_on
+from pandas_nnstd.kinds import KINDS
+from pandas_nnstd.kinds.context import Context, Unencoded
 from pandas_nnstd.layout.base import FittedColumn, Layout
 from pandas_nnstd.layout.naming import MOST_OUTPUTS, with_outputs
 from pandas_nnstd.parsing.conventions import AS_LABELS
-from pandas_nnstd.parsing.labels import unreadable
-from pandas_nnstd.parsing.notation import Holds
+from pandas_nnstd.parsing.forms import Form
+from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.summaries.column import ColumnSummary
+from pandas_nnstd.summaries.parsed import parsed_as
 from pandas_nnstd.summaries.timeline import Timeline
 
 
@@ -37,27 +37,15 @@ def fit_layout(chunks: Chunks, options: Options, notices: Notices) -> Layout:
     table = chunks.summary(options, ())
     if not table.rows:
         raise NnstdError("The table has no rows to fit on.", "Check the filter or the file that it came from.")
-    contexts = {
-        name: Context(name, request.options, table.rows, table.conventions, notices)
-        for name, request in options.requests.items()
-    }
-    choices = _choose_kinds(table, contexts)
-    if uncounted := _uncounted(table, choices):
+    verdicts = _verdicts(table, options)
+    if uncounted := _uncounted(table, verdicts):
         table = chunks.summary(options, uncounted)
-        choices = _choose_kinds(table, contexts)
-        if uncounted := _uncounted(table, choices):
+        verdicts = _verdicts(table, options)
+        if uncounted := _uncounted(table, verdicts):
             cause = "it began as numbers or dates and turned out to hold labels, but chunks cannot be read twice."
             raise NnstdError(cause, Phrase("Pass {}.", AS_LABELS)).in_column(uncounted[0])
-    typed = [
-        (table.columns[name], *choice) for name, choice in choices.items() if table.columns[name].holds is Holds.TEXT
-    ]
-    marks = {kind.proven_decimal(column, guess) for column, kind, guess in typed} - {None}
-    if len(marks) == 1:
-        contexts = {name: context._replace(proven_decimal=next(iter(marks))) for name, context in contexts.items()}
-    columns = _fit_columns(table, choices, contexts, options)
-    if IDS in notices.found and not any(column.role == FEATURE for column in columns):
-        contexts |= {name: contexts[name]._replace(keep_ids=True) for name in notices.found.pop(IDS)}
-        columns = _fit_columns(table, choices := _choose_kinds(table, contexts), contexts, options)
+    fit_columns = partial(_fit_columns, table, verdicts, notices)
+    columns = fit_columns(options)
     if not any(column.role == FEATURE for column in columns):
         fates = "; ".join(f"{show(each.name)}: {each.reason or each.role}" for each in columns[:10])
         remedy = Phrase("Add one, or keep one by naming it in {}.", Option("kinds"))
@@ -67,9 +55,7 @@ def fit_layout(chunks: Chunks, options: Options, notices: Notices) -> Layout:
     if timeline:
         layout = with_seasons(layout, chunks, timeline)
     if options.learns_by_preset or (options.may_learn and any(field.learns for field in layout.features)):
-        layout = _with_learning(
-            layout, timeline, partial(_fit_columns, table, choices, contexts), chunks, options, notices
-        )
+        layout = _with_learning(layout, timeline, fit_columns, chunks, options, notices)
     return layout.with_columns(with_outputs(layout.columns))
 
 
@@ -90,59 +76,52 @@ def _with_learning(
     return learned(folded, sums, notices) if any(field.learns for field in layout.features) else layout
 
 
-Choices = dict[Hashable, tuple[type[Field], Guess]]
-
-
-def _choose_kinds(table: TableSummary, contexts: dict[Hashable, Context]) -> Choices:
-    """For each column that has values, the kind with the least doubt."""
-    choices: Choices = {}
-    for name, column in table.columns.items():
+def _verdicts(table: TableSummary, options: Options, keep_ids: bool = False) -> dict[Hashable, Verdict]:
+    verdicts = {}
+    for name, request in options.requests.items():
         try:
-            context, kinds = contexts[name], table.requests[name].kinds
-            for kind in kinds if column.present else ():
-                guess = kind.infer(column, context) if column.holds in kind.inferred_from or len(kinds) == 1 else None
-                if guess is not None and (name not in choices or guess.doubt < choices[name][1].doubt):
-                    choices[name] = kind, guess
-                    if not guess.doubt:
-                        break
-            if column.present and name not in choices:
-                if context.options.marks == "time":
-                    raise _no_times(column, context)
-                raise unreadable(f"{column.holds.name.lower()} of this sort")
+            verdicts[name] = verdict_on(
+                Facts(name, table.columns[name], request.options, table.rows, keep_ids), request.kinds
+            )
         except NnstdError as error:
             raise error.in_column(name) from None
-    return choices
+    features = (name for name, request in options.requests.items() if request.options.role == FEATURE)
+    if keep_ids or any(verdicts[name].outcome != LEFT_OUT for name in features):
+        return verdicts
+    return _verdicts(table, options, keep_ids=True)
 
 
-def _no_times(column: ColumnSummary, context: Context) -> NnstdError:
-    for kind in (NumericField, DatetimeField):
-        kind.explain_miss(column, context)  # which names the words that stand among the values, if that is the cause
-    cause = Phrase("{} needs dates or numbers, which it does not hold.", Option("time"))
-    return NnstdError(cause, Phrase("Convert it, or name its format in {}.", Option("formats")))
-
-
-def _uncounted(table: TableSummary, choices: Choices) -> list[Hashable]:
+def _uncounted(table: TableSummary, verdicts: dict[Hashable, Verdict]) -> list[Hashable]:
     return [
         name
-        for name, (kind, _) in choices.items()
-        if not table.columns[name].is_counted and kind.needs_labels(table.columns[name])
+        for name, verdict in verdicts.items()
+        if not table.columns[name].is_counted
+        and verdict.outcome != LEFT_OUT
+        and KINDS[verdict.outcome].needs_labels(table.columns[name])
     ]
 
 
+def _proven_decimal(table: TableSummary, verdicts: dict[Hashable, Verdict]) -> str | None:
+    """The decimal mark that the table's numbers prove, if they agree. It helps to read the others."""
+    marks = set()
+    for name, column in table.columns.items():
+        if column.storage is Storage.TEXT and verdicts[name].outcome == "numeric":
+            forms = parsed_as(column, verdicts[name].reader).forms
+            marks |= {mark for mark, form in ((".", Form.DEFAULT_ONLY), (",", Form.SWAPPED_ONLY)) if form in forms}
+    return marks.pop() if len(marks) == 1 else None
+
+
 def _fit_columns(
-    table: TableSummary, choices: Choices, contexts: dict[Hashable, Context], options: Options
+    table: TableSummary, verdicts: dict[Hashable, Verdict], notices: Notices, options: Options
 ) -> list[FittedColumn]:
     columns: list[FittedColumn] = []
+    decimal = _proven_decimal(table, verdicts)
     for name in options.names:
         column = None
         if request := options.requests.get(name):
-            context = (
-                contexts[name]
-                if contexts[name].options is request.options
-                else contexts[name]._replace(options=request.options)
-            )
+            context = Context(name, request.options, table.rows, table.conventions, notices, decimal)
             try:
-                column = _fit_column(table.columns[name], choices.get(name), request, context)
+                column = _fit_column(table.columns[name], verdicts[name], context)
             except NnstdError as error:
                 raise error.in_column(name) from None
         if column is None or name in options.unencoded:
@@ -153,17 +132,12 @@ def _fit_columns(
     return columns
 
 
-def _fit_column(
-    column: ColumnSummary, choice: tuple[type[Field], Guess] | None, request: Request, context: Context
-) -> FittedColumn:
-    if choice is None:
+def _fit_column(column: ColumnSummary, verdict: Verdict, context: Context) -> FittedColumn:
+    if verdict.rule and verdict.rule.name == "empty":
         return context.leave_out_as_empty()
-    kind, guess = choice
-    if context.options.only_if_text and kind is not TextField:
+    if context.options.only_if_text and verdict.outcome != "text":
         return Unencoded(name=context.name, role=PASSTHROUGH, marks="groups")
-    if guess.doubt > 1 and column.evidence:
-        # Titles such as "1984" need no warning, but a column of numbers with too many words is refused in any case.
-        heard = context if guess.doubt == LAST_RESORT else context._replace(notices=Notices())
-        for other in request.kinds:
-            other.explain_miss(column, heard)
-    return kind.fit(column, guess, context)
+    verdict.say_doubt(context.name, context.notices)
+    if verdict.outcome == LEFT_OUT:
+        return context.leave_out(verdict.reason, column.present)
+    return KINDS[verdict.outcome].fit(column, verdict, context)

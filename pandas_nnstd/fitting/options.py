@@ -12,15 +12,15 @@ from pandas_nnstd.codings.choice import CodingChoice, Codings, feature_codings, 
 from pandas_nnstd.codings.presets import PRESETS
 from pandas_nnstd.codings.target import Target
 from pandas_nnstd.errors import NnstdError, Option, Phrase, require_choice, require_count, show, suggestion
+from pandas_nnstd.infer.names import possible_ids
+from pandas_nnstd.infer.options import ColumnOptions, Mark
 from pandas_nnstd.kinds import KINDS
 from pandas_nnstd.kinds.base import Field
-from pandas_nnstd.kinds.context import ColumnOptions, Mark
-from pandas_nnstd.kinds.names import id_names_among
 from pandas_nnstd.parsing.formats import check_format
 from pandas_nnstd.parsing.labels import Label, spell, unspell
-from pandas_nnstd.parsing.notation import Holds
+from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.summaries.column import Probe
-from pandas_nnstd.summaries.evidence import ValueProbe
+from pandas_nnstd.summaries.parsed import ValueProbe
 from pandas_nnstd.tables.table import Names
 
 Columns: TypeAlias = Hashable | Iterable[Hashable] | None
@@ -52,7 +52,7 @@ class Request(NamedTuple):
     """What to do with one column: the kinds that it may have, and what to gather so as to choose among them."""
 
     options: ColumnOptions
-    kinds: Sequence[type[Field]]
+    kinds: Collection[str]
     probes: Sequence[Probe]
     for_numbers: ValueProbe | None  # the one that reads real numbers as they are, if that is all that they need
 
@@ -62,9 +62,14 @@ class Request(NamedTuple):
         probes = [probe for kind in kinds for probe in kind.probes(options)]
         probes.sort(key=lambda probe: not probe.exclusive)  # if one of those explains a column, no other need look
         for_numbers = next(
-            (each for each in probes if isinstance(each, ValueProbe) and each.key.holds is Holds.NUMBERS), None
+            (each for each in probes if isinstance(each, ValueProbe) and each.key.storage is Storage.NUMBERS), None
         )
-        return cls(options, kinds, probes, None if options.id_name or options.na_values else for_numbers)
+        return cls(
+            options,
+            {kind.kind() for kind in kinds},
+            probes,
+            None if options.possible_id or options.na_values else for_numbers,
+        )
 
 
 class Options:
@@ -92,13 +97,13 @@ class Options:
         self.requests = {
             name: plain for name in self.names if name not in self.unencoded or self.marks.get(name) == "time"
         }
-        id_names = set(id_names_among(self.requests)).difference(self.marks)
+        id_names = set(possible_ids(self.requests)).difference(self.marks)
         special = id_names.union(listed, self.marks, *choices.values())
         for name in [name for name in self.requests if name in special]:
             options = shared._replace(
                 role=TARGET if listed.get(name) == "target" else FEATURE,
                 marks=self.marks.get(name),
-                id_name=name in id_names,
+                possible_id=name in id_names,
             )
             own = {option: each[name] for option, each in choices.items() if name in each}
             if name in self.unencoded:  # it is only read

@@ -10,11 +10,12 @@ import numpy as np
 from pandas_nnstd.arrays import TILE_CELLS, run, tiles
 from pandas_nnstd.errors import NnstdError, show_some
 from pandas_nnstd.fitting.options import Request
-from pandas_nnstd.parsing.notation import Holds
+from pandas_nnstd.parsing.numbers import NUMBERS
+from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.summaries.column import ColumnSummary, summarize_column
-from pandas_nnstd.summaries.evidence import ValueProbe
+from pandas_nnstd.summaries.parsed import ValueProbe
 from pandas_nnstd.summaries.values import summarize_values
-from pandas_nnstd.tables.columns import ValueColumn
+from pandas_nnstd.tables.columns import Column, ValueColumn
 from pandas_nnstd.tables.conventions import Conventions
 from pandas_nnstd.tables.table import Table
 
@@ -33,6 +34,11 @@ class TableSummary(NamedTuple):
             except NnstdError as error:
                 raise error.in_column(name) from None
         return TableSummary(self.rows + later.rows, columns, max(self.conventions, later.conventions), self.requests)
+
+
+def _has_fractions(column: Column) -> bool:
+    read = column.cast(NUMBERS)
+    return read is not None and read.default.dtype.kind == "f" and bool((np.modf(read.default)[0] > 0).any())
 
 
 def summarize(table: Table, requests: Mapping[Hashable, Request], counted: Container[Hashable] = ()) -> TableSummary:
@@ -59,14 +65,15 @@ def summarize(table: Table, requests: Mapping[Hashable, Request], counted: Conta
         for (name, column), summary in zip(members, summaries, strict=True):
             rows, infinite = summary.moments[:2]
             column.finite = rows == table.rows
-            evidence: dict[Hashable, Any] = {probe.notation: probe.of_numbers(summary, column.source)}
-            found[name] = ColumnSummary(Holds.NUMBERS, column.dtype, rows + infinite, evidence)
+            gathered: dict[Hashable, Any] = {probe.parser: probe.of_numbers(summary, column.source)}
+            found[name] = ColumnSummary(Storage.NUMBERS, column.dtype, rows + infinite, gathered)
 
     def summarize_other(name: Hashable, position: int) -> None:
         column, (options, _, probes, _) = table.column(position), requests[name]
         try:
             column = column.without(options.na_values) if options.na_values else column
-            found[name] = summarize_column(column, probes, options.forced, options.id_name or name in counted)
+            may_be_ids = options.possible_id and not _has_fractions(column)
+            found[name] = summarize_column(column, probes, options.forced, may_be_ids or name in counted)
         except NnstdError as error:
             raise error.in_column(name) from None
 

@@ -9,7 +9,6 @@ from pandas_nnstd.kinds.text import TextField
 from pandas_nnstd.kinds.time import TimeField
 from pandas_nnstd.kinds.vector import VectorField
 
-# Where two kinds are equally sure of a column, the earlier one gets it.
 KINDS: dict[str, type[Field]] = {
     field.kind(): field
     for field in (

@@ -1,7 +1,6 @@
 """What tags and text share: each cell is read as a set of codes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -13,52 +12,24 @@ from pandas_nnstd.arrays import Array, run, scrambled
 from pandas_nnstd.backends.columns import COLUMNS, Backend, Bags
 from pandas_nnstd.drift.labels import LabelProfile, LabelTally
 from pandas_nnstd.errors import NnstdError, Notices, Option, Phrase
+from pandas_nnstd.infer.levels import Levels, find_levels, first_levels, recurring, room_left
 from pandas_nnstd.kinds.base import Cells, Field, any_of
 from pandas_nnstd.kinds.context import Context
-from pandas_nnstd.kinds.levels import Levels, find_levels, first_levels, recurring, room_left
 from pandas_nnstd.kinds.views import LevelView
 from pandas_nnstd.parsing.labels import Label, Labels
-from pandas_nnstd.parsing.notation import Holds
+from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.parsing.tokens import Pieces, distinct_per_cell, text_tiles
 from pandas_nnstd.records import check
-from pandas_nnstd.summaries.column import ColumnSummary, Probe
+from pandas_nnstd.summaries.column import ColumnSummary
 from pandas_nnstd.summaries.counts import LabelCounts
-from pandas_nnstd.summaries.tokens import NO_TOKENS, TokenCounts, count_pieces, count_tokens
+from pandas_nnstd.summaries.tokens import TokenCounts, count_pieces, count_tokens
 from pandas_nnstd.tables.columns import Column
 
 if TYPE_CHECKING:
     from pandas_nnstd.backends.graph import Graph
 
-SAMPLE = 1000  # distinct cells, by which a column is judged
 _CODE_BITS = 20
 NO_TOKEN = " "  # in the graph's input, for a cell that is there but holds none
-
-
-@dataclass(frozen=True)
-class TokenProbe(Probe):
-    """Text is split once all of its labels are counted. Only those that are too many to keep are split sooner."""
-
-    forced: bool
-
-    def split(self, text: pa.Array) -> Pieces:
-        raise NotImplementedError
-
-    def suits(self, text: pa.Array) -> bool:
-        """Whether these distinct cells look like the kind."""
-        raise NotImplementedError
-
-    def gather(self, column: Column, forced: bool) -> TokenCounts | None:
-        return None
-
-    def absent(self, summary: ColumnSummary) -> TokenCounts:
-        return NO_TOKENS
-
-    def of_labels(self, labels: LabelCounts) -> TokenCounts | None:
-        return count_tokens(labels, self.split) if self.forced or self.suits(labels.text[:SAMPLE]) else None
-
-    def counts(self, column: ColumnSummary) -> TokenCounts:
-        found: TokenCounts = column.found_by(self)
-        return found.merge(count_tokens(column.labels, self.split)) if column.labels else found
 
 
 class BagField(Field, frozen=True, kw_only=True):
@@ -73,7 +44,7 @@ class BagField(Field, frozen=True, kw_only=True):
 
     @classmethod
     def needs_labels(cls, column: ColumnSummary) -> bool:
-        return column.holds is not Holds.LISTS
+        return column.storage is not Storage.LISTS
 
     @classmethod
     def refuse_as_target(cls, context: Context) -> None:

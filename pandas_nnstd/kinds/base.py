@@ -1,4 +1,4 @@
-"""What a kind of column is: a `Field` class that infers and fits such columns, and whose instances encode them."""
+"""What a kind of column is: a `Field` class that fits such columns, and whose instances encode them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -14,10 +14,11 @@ from pandas_nnstd.codings.target import FittedTarget
 from pandas_nnstd.drift.seasons import WHOLE_TIME
 from pandas_nnstd.drift.tally import Profile, Tally
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase
-from pandas_nnstd.kinds.context import ColumnOptions, Context, Guess, Mark, Unencoded
+from pandas_nnstd.infer.options import ColumnOptions, Mark
+from pandas_nnstd.infer.rules import Verdict
+from pandas_nnstd.kinds.context import Context, Unencoded
 from pandas_nnstd.kinds.views import LevelView, NumberView
 from pandas_nnstd.parsing.labels import Label
-from pandas_nnstd.parsing.notation import Holds
 from pandas_nnstd.records import Positive, Record, check
 from pandas_nnstd.summaries.column import ColumnSummary, Probe
 from pandas_nnstd.tables.columns import Column
@@ -96,7 +97,6 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
 
     offers: ClassVar[tuple[str, ...]]  # what its codings may take
     roles: ClassVar[tuple[str, ...]] = (FEATURE,)
-    inferred_from: ClassVar[tuple[Holds, ...]] = (Holds.TEXT,)  # what a column must hold, unless its kind is named
     items_offered: ClassVar[tuple[str, ...]] = ("cell",)  # what `target` may go by, its default first
     least_relevance: ClassVar[float] = 0.0
 
@@ -114,7 +114,7 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
     relevance: list[Positive] = []
     marks: Mark | None = None
 
-    # Inference and fitting
+    # Fitting
 
     @classmethod
     def kind(cls) -> str:
@@ -131,33 +131,19 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         return False
 
     @classmethod
-    def infer(cls, column: ColumnSummary, context: Context) -> Guess | None:
-        """None if the column is not of this kind."""
-        raise NotImplementedError
-
-    @classmethod
-    def explain_miss(cls, column: ColumnSummary, context: Context) -> None:
-        """Warn or refuse if the column nearly was of this kind, and is about to be read as labels."""
-
-    @classmethod
     def needs_labels(cls, column: ColumnSummary) -> bool:
         """Whether `fit` needs all of the column's labels counted."""
         return False
 
     @classmethod
-    def proven_decimal(cls, column: ColumnSummary, guess: Guess) -> str | None:
-        """The decimal mark that this column proves, which helps to read the others."""
-        return None
-
-    @classmethod
-    def fit(cls, column: ColumnSummary, guess: Guess, context: Context) -> "Field | Unencoded":
+    def fit(cls, column: ColumnSummary, verdict: Verdict, context: Context) -> "Field | Unencoded":
         raise NotImplementedError
 
     @classmethod
     def build(
         cls,
         context: Context,
-        guess: Guess,
+        verdict: Verdict,
         codings: list[FittedCoding],
         profile: Profile,
         weighted: bool = False,
@@ -179,7 +165,7 @@ class Field(Record, frozen=True, kw_only=True, tag_field="kind"):
         return cls(
             name=context.name,
             role=options.role,  # type: ignore[arg-type]
-            reason=guess.reason,
+            reason=verdict.reason,
             codings=codings,
             profile=profile,
             **members,

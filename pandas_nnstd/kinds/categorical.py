@@ -13,11 +13,9 @@ from pandas_nnstd.backends.columns import COLUMNS, Backend
 from pandas_nnstd.codings.base import FEATURE, ITEMS, LEVELS, MISSING, TARGET, UNSEEN, LevelSummary
 from pandas_nnstd.codings.levels import MOST_INDEXED, FittedIndex, FittedLevels
 from pandas_nnstd.drift.labels import LabelProfile, LabelTally
-from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase, show_some
-from pandas_nnstd.kinds.base import NEW_LABELS, NO_TARGET, Cells, Field, any_of, fit_codings, in_tiles
-from pandas_nnstd.kinds.context import IDS, LAST_RESORT, Context, Guess, Unencoded
-from pandas_nnstd.kinds.label_rules import AS_INDEX, check_level_count, choose_codings, plan_levels, why_ids
-from pandas_nnstd.kinds.levels import (
+from pandas_nnstd.errors import Cause, NnstdError, Notices, show_some
+from pandas_nnstd.infer import doubts, thresholds
+from pandas_nnstd.infer.levels import (
     find_levels,
     first_levels,
     most_frequent,
@@ -25,11 +23,13 @@ from pandas_nnstd.kinds.levels import (
     room_left,
     sorted_positions,
 )
+from pandas_nnstd.infer.rules import Verdict
+from pandas_nnstd.kinds.base import NEW_LABELS, NO_TARGET, Cells, Field, any_of, fit_codings, in_tiles
+from pandas_nnstd.kinds.context import Context, Unencoded
+from pandas_nnstd.kinds.label_rules import check_level_count, choose_codings, plan_levels
 from pandas_nnstd.kinds.views import LevelView
-from pandas_nnstd.parsing.clues import MARKERS
 from pandas_nnstd.parsing.labels import Label, Labels, spell, unspell
 from pandas_nnstd.parsing.matching import PANDAS_NA_VALUES, Matcher, level_names, number_in
-from pandas_nnstd.parsing.notation import Holds
 from pandas_nnstd.records import check
 from pandas_nnstd.summaries.column import ColumnSummary
 from pandas_nnstd.summaries.counts import LabelCounts
@@ -41,9 +41,9 @@ if TYPE_CHECKING:
     from pandas_nnstd.backends.graph import Graph
 
 CASE = Cause("Labels that differ only by case were kept apart", "If they mean the same, lower the case first.")
-POOLED = Cause(
-    "Over a fifth of the rows hold labels that were pooled as 'rare'",
-    Phrase("To keep them apart, pass {} for an embedding, or raise {}.", AS_INDEX, Option("max_levels")),
+CASE_MERGED = Cause(
+    "Classes that differ only by case were taken for one",
+    "If they are two, make the target a 'category'; if not, lower the case.",
 )
 
 _FEW_LEVELS = 64  # up to here, an extended column keeps even its rarest labels
@@ -61,12 +61,11 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
     """With `pooled`, one more level stands for all other labels.
 
     `na_labels` are the fitted labels that `pd.read_csv` would turn into NaN, and `missing_as` is the one of them that a
-    missing value is taken for. `vocabulary` has the labels that `target` knows.
+    missing value is taken for. `vocabulary` has the labels that `target` knows, and `aliases` more spellings.
     """
 
     offers = (LEVELS, ITEMS)
     roles = (FEATURE, TARGET)
-    inferred_from = tuple(Holds)
     least_relevance = 1.0  # a label may say little alone, yet much beside numbers, as a diamond's colour does
 
     profile: LabelProfile
@@ -77,34 +76,25 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
     na_labels: list[str] = []
     missing_as: str | None = None
     vocabulary: list[Label] = []
+    aliases: dict[str, str] = {}
 
-    # Inference and fitting
-
-    @classmethod
-    def infer(cls, column: ColumnSummary, context: Context) -> Guess | None:
-        if column.holds is Holds.LISTS:
-            return None
-        numbered = column.holds is Holds.NUMBERS and not context.options.forced
-        return Guess(LAST_RESORT, "whole numbers under a name like an id's" * numbered)
+    # Fitting
 
     @classmethod
     def needs_labels(cls, column: ColumnSummary) -> bool:
         return True
 
     @classmethod
-    def fit(cls, column: ColumnSummary, guess: Guess, context: Context) -> Field | Unencoded:
+    def fit(cls, column: ColumnSummary, verdict: Verdict, context: Context) -> Field | Unencoded:
         options, counted = context.options, column.labels
         assert counted is not None
-        if not options.forced and column.holds is not Holds.LABELS:
-            if len(counted.text) == 1 and counted.text[0].as_py().lower() in MARKERS:
-                return context.leave_out_as_empty()
-            if options.role == FEATURE and not options.codings and (reason := why_ids(column, context)):
-                return context.leave_out(IDS, f"looks like an id: {reason}", column.present)
         if options.role == TARGET and counted.forgotten:
             raise NnstdError("it has too many classes to count in pieces.", "Fit it as one frame.")
         found = find_levels(counted)
         if found.case_clash and not counted.declared:
             context.warn(CASE, show_some(found.case_clash))
+        elif found.merged_by_case and options.role == TARGET and not options.declared:
+            context.warn(CASE_MERGED, show_some(found.merged_by_case))
         codings = choose_codings(found, context)
         levels, pooled = plan_levels(found, codings, column, context)
         check_level_count(codings, levels, pooled, options.role)
@@ -112,12 +102,12 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
         fitted = fit_codings(codings, LevelSummary(levels.counts, column.present, pooled, options.role))
         indexed = [coding.embedding_rows is not None for coding in fitted]
         learns = any(coding.needs_vocabulary for coding in codings) or options.marks == "groups"
-        if rare > column.present / 5 and not (any(indexed) or learns):
-            context.warn(POOLED, f"{rare / column.present:.0%}")
+        if rare > thresholds.POOLED * column.present and not (any(indexed) or learns):
+            context.warn(doubts.POOLED, f"{rare / column.present:.0%}")
         stands_in = len(found.na_labels) == 1 and not missing and options.role == FEATURE
         return cls.build(
             context,
-            guess,
+            verdict,
             fitted,
             LabelProfile(missing=missing, counts=levels.counts, rare=rare),
             weighted=not (options.codings or options.categorical),
@@ -127,6 +117,7 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
             levels=levels.labels,
             pooled=pooled,
             case_matters=bool(found.case_clash),
+            aliases=found.aliases,
             na_labels=found.na_labels,
             missing_as=found.na_labels[0] if stands_in else None,
         )
@@ -179,7 +170,7 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
 
     @cached_property
     def _matcher(self) -> Matcher:
-        return Matcher(self.levels, self.case_matters, self.punctuation_matters)
+        return Matcher(self.levels, self.case_matters, self.punctuation_matters, self.aliases)
 
     @cached_property
     def _pooled_vocabulary(self) -> Sequence[Label]:
@@ -212,7 +203,7 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
 
     @cached_property
     def _item_matcher(self) -> Matcher:
-        return Matcher(self.vocabulary, self.case_matters)
+        return Matcher(self.vocabulary, self.case_matters, aliases=self.aliases)
 
     @property
     def _missing_item(self) -> int:
@@ -274,7 +265,7 @@ class CategoricalField(Field, frozen=True, kw_only=True, tag="categorical"):
         return Cells(codes, codes == MISSING, items)
 
     def graph_inputs(self, column: Column, cells: Cells) -> dict[str, Array]:
-        labels, known = column.labels(), {code: text for text, code in self._matcher.exact.items()}
+        labels, known = column.labels(), dict(enumerate(map(str, self.levels)))
         pairs = zip(self._codes(labels).tolist(), labels.text.to_pylist(), strict=True)
         # A number that could be either of two labels is neither, though it is spelled as one of them.
         spelled = [known.get(code, f"{text} " if text in self._matcher.exact else text) for code, text in pairs]

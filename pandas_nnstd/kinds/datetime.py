@@ -14,29 +14,25 @@ from pandas_nnstd.arrays import Array, Floats
 from pandas_nnstd.codings.base import TARGET, TIMES
 from pandas_nnstd.drift.values import TimeTally, ValueTally
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase, show_some
+from pandas_nnstd.infer.options import ColumnOptions
+from pandas_nnstd.infer.rules import Verdict
 from pandas_nnstd.kinds.base import Cells, Field
-from pandas_nnstd.kinds.context import ColumnOptions, Context, Guess, Unencoded
-from pandas_nnstd.kinds.value_rules import MANY_DISTINCT, doubt_of, explain_words, without_values
+from pandas_nnstd.kinds.context import Context, Unencoded
 from pandas_nnstd.kinds.values import ValueField
 from pandas_nnstd.kinds.views import NumberView
 from pandas_nnstd.parsing import conventions
-from pandas_nnstd.parsing.clues import Form, Reading, rows_with
-from pandas_nnstd.parsing.dates import DATES, MONTH_NAME, parse_iso, seconds_of
-from pandas_nnstd.parsing.formats import EXCEL, as_periods, check_format, in_format
-from pandas_nnstd.parsing.labels import matches
-from pandas_nnstd.parsing.notation import Holds, Notation
+from pandas_nnstd.parsing.dates import parse_iso, seconds_of
+from pandas_nnstd.parsing.formats import NUMBERED, as_periods, check_format, date_parser
+from pandas_nnstd.parsing.forms import Form, Forms, Parsed
+from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.parsing.times import DAY, NO_ZONE, from_seconds
 from pandas_nnstd.records import check
 from pandas_nnstd.summaries.column import ColumnSummary
-from pandas_nnstd.summaries.evidence import Evidence, ValueProbe, evidence_in
+from pandas_nnstd.summaries.parsed import ParsedSummary, ValueProbe, parsed_as
 from pandas_nnstd.summaries.values import ValueSummary
 from pandas_nnstd.tables.columns import Column, values_among
 from pandas_nnstd.tables.restore import datetime_dtype, restore_values
 
-UNREAD_DATES = Cause(
-    "Text that looks like dates was read as labels",
-    Phrase("Name its format in {}, or pass {}.", Option("formats"), conventions.AS_LABELS),
-)
 FUTURE_YEARS = Cause(
     "Two-digit years were read as years that mostly lie in the future", "If they are past ones, write four digits."
 )
@@ -46,10 +42,6 @@ SEVERAL_OFFSETS = Cause(
 )
 
 _DATE_DIRECTIVE = re.compile("%[aAbBcdDeFGjmuUVwWxyY]")
-_LIKE_A_DATE = (
-    rf"(?i)^(?:\d+[-/. ]?)?(?:{MONTH_NAME})[-/. ',]*\d|^\d+[-/. ]?(?:{MONTH_NAME})$|^\d+/\d+/\d+|^\d\d?/\d\d$"
-    r"|^\d{4}-\d\d-\d\d[ T]"
-)
 # What databases and spreadsheets hold for "no date" and for "for ever".
 _SENTINEL_DAYS = frozenset(
     seconds_of(datetime(*day)) // DAY
@@ -58,103 +50,86 @@ _SENTINEL_DAYS = frozenset(
 _YEAR_9000 = seconds_of(datetime(9000, 1, 1))
 
 
-def _is_sentinel(seconds: float) -> bool:
-    return _YEAR_9000 < seconds < np.inf or seconds // DAY in _SENTINEL_DAYS
+def _code_of(seconds: float) -> float | None:
+    return seconds if _YEAR_9000 < seconds < np.inf or seconds // DAY in _SENTINEL_DAYS else None
 
 
-def _notation(format: str | None) -> Notation:
-    return in_format(format) if format else DATES
+def _sole_zone_name(forms: Forms) -> str | None:
+    names = sorted(forms[Form.ZONE_NAME].examples) if Form.ZONE_NAME in forms else []
+    if len(names) > 1:
+        raise NnstdError(
+            f"its times are in several zones ({show_some(names)}).", "Write those as offsets such as -05:00."
+        )
+    return next(iter(names), None)
 
 
 class DatetimeField(ValueField, frozen=True, kw_only=True, tag="datetime"):
-    """`zone` is the source's. `dayfirst` and `format` are for dates typed as text."""
+    """`zone` is the source's. `dayfirst` and `format` are for dates typed as text, as is a `zone_name` such as EST."""
 
     offers = (TIMES,)
-    inferred_from = (Holds.DATES, Holds.TEXT)
     blanks_absent = True
 
     zone: str = NO_ZONE
     dayfirst: bool | None = None
     format: str | None = None
+    zone_name: str | None = None
 
-    # Inference and fitting
+    # Fitting
 
     @classmethod
     def takes_format(cls, format: str) -> bool:
-        return format == EXCEL or _DATE_DIRECTIVE.search(format) is not None
+        return format in NUMBERED or _DATE_DIRECTIVE.search(format) is not None
 
     @classmethod
     def probes(cls, options: ColumnOptions) -> Sequence[ValueProbe]:
         dayfirst = options.dayfirst if options.declared else None
-        return [ValueProbe(_notation(options.format), options.needs, _is_sentinel, dayfirst, options.setting("tz"))]
+        return [ValueProbe(date_parser(options.format), options.needs, _code_of, dayfirst, options.setting("tz"))]
 
     @classmethod
-    def infer(cls, column: ColumnSummary, context: Context) -> Guess | None:
-        notation = _notation(context.options.format)
-        if column.holds is Holds.DATES or context.options.forced:
-            return Guess(found=notation)
-        evidence: Evidence | None = column.evidence.get(notation)
-        if evidence is None or rows_with(evidence.clues, Form.SEASON) == evidence.values:
-            return None
-        doubt = doubt_of(evidence, column)
-        return None if doubt is None else Guess(doubt, found=notation)
-
-    @classmethod
-    def explain_miss(cls, column: ColumnSummary, context: Context) -> None:
-        evidence: Evidence | None = column.evidence.get(DATES)
-        if evidence is None or 0 < rows_with(evidence.clues, Form.SEASON) == evidence.values:
-            return
-        explain_words(cls.kind(), "dates", evidence, column, context)
-        if column.labels and evidence.values < column.present / 2:
-            text = column.labels.text
-            lookalikes = text.filter(matches(text, _LIKE_A_DATE))
-            if len(lookalikes) >= max(MANY_DISTINCT, len(text) / 2):
-                context.warn(UNREAD_DATES, show_some(lookalikes[:4].to_pylist()))
-
-    @classmethod
-    def fit(cls, column: ColumnSummary, guess: Guess, context: Context) -> Field | Unencoded:
-        evidence = evidence_in(column, guess.found)
-        options, clues = context.options, evidence.clues
-        if not evidence.values:
-            return without_values(evidence, cls.kind(), context)
+    def fit(cls, column: ColumnSummary, verdict: Verdict, context: Context) -> Field | Unencoded:
+        gathered = parsed_as(column, verdict.reader)
+        options, forms = context.options, gathered.forms
+        if not gathered.values:
+            return context.leave_out_as_empty()
         if options.role == TARGET:
             raise NnstdError("a target cannot be a date.", "Convert it to a number first, such as days since a start.")
         if (dayfirst := options.dayfirst) is None:
-            dayfirst = conventions.settle_dayfirst(clues, evidence.values)
+            dayfirst = conventions.settle_dayfirst(forms, gathered.values)
         else:
-            dayfirst = conventions.settle_as_told(clues, dayfirst, Option("dayfirst", dayfirst))
-        settled = cls.settle(evidence, evidence.european if dayfirst else evidence.american, column.dtype, context)
-        zone = conventions.settle_zone(evidence.units)
+            dayfirst = conventions.settle_as_told(forms, dayfirst, Option("dayfirst", dayfirst))
+        settled = cls.settle(gathered, gathered.swapped if dayfirst else gathered.default, column.dtype, context)
+        zone = conventions.settle_zone(gathered.units)
         cycle_zone = zone and (options.setting("tz") or zone)
         summary = settled.summary._replace(variety={cycle_zone: settled.summary.variety[cycle_zone]})
         chosen = options.codings or options.preset.dates(summary, is_time=options.marks == "time")
         codings = cls.fit_values(chosen, summary, options.role)
         dtype = column.dtype
-        if column.holds is not Holds.DATES or (zone and dtype == datetime_dtype(NO_ZONE)):
+        if column.storage is not Storage.DATES or (zone and dtype == datetime_dtype(NO_ZONE)):
             dtype = datetime_dtype(zone)
         field = cls.build(
             context,
-            guess,
+            verdict,
             codings,
             settled.profile,
             dtype=dtype,
             zone=zone,
             dayfirst=dayfirst,
             format=options.format,
+            zone_name=_sole_zone_name(forms),
             **settled.members,
         )
-        field._check_fit(evidence, summary, context)
+        field._check_fit(gathered, summary, context)
         return field
 
-    def _check_fit(self, evidence: Evidence, summary: ValueSummary, context: Context) -> None:
+    def _check_fit(self, gathered: ParsedSummary, summary: ValueSummary, context: Context) -> None:
         suffixes = [suffix for coding in self.codings for suffix in coding.suffixes(())]
         if not suffixes:
             raise NnstdError("with no trend and no cycle, it has no outputs.", "Name some cycles, or drop the column.")
-        conventions.check_two_digit_years(evidence.clues, summary.moments.low, summary.moments.high)
-        if Form.SHORT_YEAR in evidence.clues and summary.sketch.quantiles([0.5])[0] > time.time():
-            context.warn(FUTURE_YEARS, evidence.clues[Form.SHORT_YEAR])
-        if len(evidence.units) > 1 and not context.options.setting("tz") and any("_sin" in each for each in suffixes):
-            context.warn(SEVERAL_OFFSETS, show_some(sorted(evidence.units)))
+        conventions.check_two_digit_years(gathered.forms, summary.moments.low, summary.moments.high)
+        if Form.SHORT_YEAR in gathered.forms and summary.sketch.quantiles([0.5])[0] > time.time():
+            context.warn(FUTURE_YEARS, gathered.forms[Form.SHORT_YEAR])
+        if len(gathered.units) > 1 and not context.options.setting("tz") and any("_sin" in each for each in suffixes):
+            context.warn(SEVERAL_OFFSETS, show_some(sorted(gathered.units)))
 
     def validate(self) -> None:
         check(self.format is None or check_format(self.format), "a format is wrong")
@@ -162,24 +137,26 @@ class DatetimeField(ValueField, frozen=True, kw_only=True, tag="datetime"):
 
     # Reading
 
-    def parse(self, column: Column, notices: Notices) -> Reading:
-        notation = as_periods(self.dtype.name) if self.dtype.is_period else _notation(self.format)
-        reading = column.read(notation, self.dayfirst)
-        if self.dayfirst is None and reading.clues:
-            conventions.refuse_year_first_or_last(reading.clues)
-            conventions.refuse_ambiguous_days(reading.clues)
-            conventions.settle_dayfirst(reading.clues, len(reading.american))
-        values = reading.american
-        if Form.SHORT_YEAR in reading.clues:
+    def parse(self, column: Column, notices: Notices) -> Parsed:
+        parser = as_periods(self.dtype.name) if self.dtype.is_period else date_parser(self.format)
+        parsed = column.read(parser, self.dayfirst)
+        if self.dayfirst is None and parsed.forms:
+            conventions.refuse_year_first_or_last(parsed.forms)
+            conventions.refuse_ambiguous_days(parsed.forms)
+            conventions.settle_dayfirst(parsed.forms, len(parsed.default))
+        if (named := _sole_zone_name(parsed.forms)) not in (None, self.zone_name):
+            raise NnstdError(f"its times are in {named}, unlike the fitted ones.", "Convert them to the fitted zone.")
+        values = parsed.default
+        if Form.SHORT_YEAR in parsed.forms:
             latest = np.fmax.reduce(values[~np.isin(values, self.sentinels)], initial=-np.inf)
             conventions.check_two_digit_years(
-                reading.clues, self.profile.low, latest if latest > self.profile.high else 0
+                parsed.forms, self.profile.low, latest if latest > self.profile.high else 0
             )
-        if any(bool(zone) != bool(self.zone) for zone in reading.units) and not np.isnan(values).all():
+        if any(bool(zone) != bool(self.zone) for zone in parsed.units) and not np.isnan(values).all():
             if self.zone:
                 raise NnstdError(f"it was fitted in the zone {self.zone}, but these times have none.", "Give them one.")
             raise NnstdError("it was fitted with no time zone, but these times have one.", "Remove the zone.")
-        return reading
+        return parsed
 
     @property
     def expected(self) -> str | Phrase:
@@ -198,7 +175,7 @@ class DatetimeField(ValueField, frozen=True, kw_only=True, tag="datetime"):
 
     @property
     def na_numbers(self) -> Sequence[float]:
-        return list(values_among(self.na_values, _notation(self.format)).tolist())
+        return list(values_among(self.na_values, date_parser(self.format)).tolist())
 
     def parse_cell(self) -> Callable[[Any], float | None]:
         reads_iso, zoned = not (self.format or self.dtype.is_period), bool(self.zone)

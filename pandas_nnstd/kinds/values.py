@@ -15,15 +15,26 @@ from pandas_nnstd.codings.choice import Codings
 from pandas_nnstd.codings.scaling import Constant
 from pandas_nnstd.drift.values import TimeTally, ValueProfile, ValueTally, profile_of
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase, show_some
-from pandas_nnstd.kinds.base import NO_TARGET, REFIT_OR_IGNORE, Cells, Field, any_of, coarse_key, fit_codings, in_tiles
+from pandas_nnstd.infer.beside import MISTYPED_VALUE, far_codes, own_words
+from pandas_nnstd.infer.named import words_beside_values
+from pandas_nnstd.kinds.base import (
+    NEW_MISSING,
+    NO_TARGET,
+    REFIT_OR_IGNORE,
+    Cells,
+    Field,
+    any_of,
+    coarse_key,
+    fit_codings,
+    in_tiles,
+)
 from pandas_nnstd.kinds.context import Context
-from pandas_nnstd.kinds.value_rules import MISTYPED_VALUE, far_sentinels, words_beside
 from pandas_nnstd.kinds.views import NumberView, Output
-from pandas_nnstd.parsing.clues import MARKERS, Form, Reading
 from pandas_nnstd.parsing.conventions import AS_LABELS
+from pandas_nnstd.parsing.forms import MARKERS, Form, Parsed
 from pandas_nnstd.parsing.matching import Matcher
 from pandas_nnstd.records import NotNegative, check
-from pandas_nnstd.summaries.evidence import Evidence
+from pandas_nnstd.summaries.parsed import ParsedSummary
 from pandas_nnstd.summaries.sketch import Sketch
 from pandas_nnstd.summaries.steps import nearest_step
 from pandas_nnstd.summaries.values import Needs, ValueSummary, summarize_values
@@ -33,11 +44,19 @@ from pandas_nnstd.tables.dtypes import FLOAT64, INT64, SourceDtype
 if TYPE_CHECKING:
     from pandas_nnstd.backends.graph import Graph
 
-STRAY_WORDS = Cause("Words among numbers or dates were read as missing", "Correct them if they stand for values.")
-INFINITE = Cause("Infinity was read as missing", "Replace it with a finite number if it stands for one.")
+STRAY_WORDS = Cause(
+    "Words among numbers or dates were read as missing", "Correct them if they stand for values.", covers=NEW_MISSING
+)
+INFINITE = Cause(
+    "Infinity was read as missing", "Replace it with a finite number if it stands for one.", covers=NEW_MISSING
+)
 WORDS_BESIDE = Cause(
     "Words among numbers or dates each got an output of their own",
     Phrase("To read them as missing, name them in {}; to read all as labels, pass {}.", Option("na_values"), AS_LABELS),
+)
+OTHER_WORDS = Cause(
+    "Cells among numbers or dates could not be read, and the rarer of them share the output 'other'",
+    Phrase("Correct them if they stand for values, or name the kind in {} to read them as missing.", Option("kinds")),
 )
 SENTINELS = Cause(
     "Extreme values were taken for codes, and each got an output of its own",
@@ -54,6 +73,7 @@ NEW_WORDS = Cause(
     "There are words that the training data did not have",
     Phrase("They were read as missing. {}", REFIT_OR_IGNORE),
     unknown=True,
+    covers=NEW_MISSING,
 )
 FAR_VALUES = Cause(
     "Values lie far outside the fitted range", Phrase("Check their unit. {}", REFIT_OR_IGNORE), unknown=True
@@ -83,7 +103,7 @@ class Recount(NamedTuple):
 class ValueField(Field, frozen=True, kw_only=True):
     """`step` is the one that all fitted values share, or 0. Each of `words` and `sentinels` has an output.
 
-    `stray_words` says that any word is read as missing.
+    With `other_words`, all other words share one more. `stray_words` says that any word is read as missing.
     """
 
     blanks_absent: ClassVar[bool] = False  # whether a row with no value gets zeros, or the codes of a neutral value
@@ -92,18 +112,27 @@ class ValueField(Field, frozen=True, kw_only=True):
     step: NotNegative = 0.0
     words: list[str] = []
     sentinels: list[float] = []
+    other_words: bool = False
     stray_words: bool = False
 
     # Fitting
 
     @classmethod
-    def settle(cls, evidence: Evidence, summary: ValueSummary, dtype: SourceDtype, context: Context) -> Settled:
-        """`summary` is that of `evidence` under the column's convention."""
+    def settle(cls, gathered: ParsedSummary, summary: ValueSummary, dtype: SourceDtype, context: Context) -> Settled:
+        """`summary` is that of `gathered` under the column's convention."""
         members: dict[str, Any] = {}
         special: list[int] = []
-        if Form.WORD in evidence.clues:
-            words, members["stray_words"] = _settle_words(evidence, context)
-            members["words"], special = list(words), list(words.values())
+        if (found := gathered.forms.get(Form.WORD)) and context.options.declared:
+            context.warn(STRAY_WORDS, found)
+            members["stray_words"] = True
+        elif found:
+            if context.options.role == TARGET:
+                raise words_beside_values(found)
+            words = own_words(found)
+            others = found.rows - sum(words.values())
+            context.warn(OTHER_WORDS if others else WORDS_BESIDE, found if others else show_some(words))
+            members["words"], members["other_words"] = list(words), others > 0
+            special = [*words.values(), *[others] * (others > 0)]
         if summary.sentinels:
             members["sentinels"] = sentinels = list(_settle_sentinels(summary, context, cls.value_name))
             special += [summary.sentinels[code].rows for code in sentinels]
@@ -139,12 +168,21 @@ class ValueField(Field, frozen=True, kw_only=True):
 
     @property
     def flag_names(self) -> Sequence[str]:
-        return [*self.words, *map(self.value_name, self.sentinels)] if self.words or self.sentinels else ()
+        return [*self._word_names, *map(self.value_name, self.sentinels)] if self._word_names or self.sentinels else ()
+
+    @property
+    def _word_names(self) -> list[str]:
+        return [*self.words, "other"] if self.other_words else self.words
+
+    @cached_property
+    def _narrowed_codes(self) -> dict[float, float]:
+        """What float32 makes of each sentinel that it changes, such as -999.9."""
+        return {float(np.float32(code)): code for code in self.sentinels if code % 1 and abs(code) < 2**24}
 
     # Reading
 
-    def parse(self, column: Column, notices: Notices) -> Reading:
-        """The column under the fitted convention, which the result's `american` then holds."""
+    def parse(self, column: Column, notices: Notices) -> Parsed:
+        """The column under the fitted convention, which the result's `default` then holds."""
         raise NotImplementedError
 
     @property
@@ -153,13 +191,15 @@ class ValueField(Field, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def _read(self, column: Column, notices: Notices) -> Cells:
-        if isinstance(column, ValueColumn) and column.finite:
+        if isinstance(column, ValueColumn) and column.finite and not self.sentinels:
             return Cells(column.values)
-        reading = self.parse(column, notices)
-        values = np.ascontiguousarray(reading.american)  # it is passed over several times
+        parsed = self.parse(column, notices)
+        values = np.ascontiguousarray(parsed.default)  # it is passed over several times
         if not len(values):
             return Cells(values)
-        words = self._read_words(column, reading, notices) if Form.WORD in reading.clues else None
+        for narrowed, code in self._narrowed_codes.items() if self.sentinels else ():
+            values = np.where(values.astype(np.float64) == narrowed, code, values.astype(np.float64))
+        words = self._read_words(column, parsed, notices) if Form.WORD in parsed.forms else None
         lowest, highest = float(values.min()), float(values.max())
         missing = None
         if not math.isfinite(lowest + highest):
@@ -175,24 +215,27 @@ class ValueField(Field, frozen=True, kw_only=True):
             self._note_far_values(values.astype(np.float64), notices)
         return Cells(values, missing, words)
 
-    def _read_words(self, column: Column, reading: Reading, notices: Notices) -> Array | None:
+    def _read_words(self, column: Column, parsed: Parsed, notices: Notices) -> Array | None:
         """The position in `words` of each row's word."""
         if self.stray_words:
-            notices.add(STRAY_WORDS, self.name, str(reading.clues[Form.WORD]))
+            notices.add(STRAY_WORDS, self.name, str(parsed.forms[Form.WORD]))
             return None
-        if not self.words:
-            raise self._unreadable(reading.clues[Form.WORD])
+        if not self._word_names:
+            raise self._unreadable(parsed.forms[Form.WORD])
         labels, matcher = column.labels(), Matcher(self.words, case_matters=False)
-        unread = np.unique(labels.codes[np.isnan(reading.american) & (labels.codes >= 0)])
+        unread = np.unique(labels.codes[np.isnan(parsed.default) & (labels.codes >= 0)])
         positions, strangers = np.full(len(labels.text), _NO_WORD, np.int8), []
         for code, text in zip(unread.tolist(), labels.text.take(unread).to_pylist(), strict=True):
             if (position := matcher.find(text)) is not None:
                 positions[code] = position
             elif text.lower() not in MARKERS:
                 strangers.append(text)
-        if mistyped := list(filter(MISTYPED_VALUE.fullmatch, strangers)):
+                positions[code] = len(self.words) if self.other_words else _NO_WORD
+        if strangers and self.other_words:
+            notices.add(OTHER_WORDS, self.name, show_some(strangers))
+        elif mistyped := list(filter(MISTYPED_VALUE.fullmatch, strangers)):
             raise self._unreadable(show_some(mistyped))
-        if strangers:
+        elif strangers:
             notices.add(NEW_WORDS, self.name, show_some(strangers))
         return labels.spread(positions, _NO_WORD)
 
@@ -224,7 +267,7 @@ class ValueField(Field, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def quick_reader(self, largest: float) -> Callable[[Any], float | None] | None:
-        parse, sentinels = self.parse_cell(), self.sentinels
+        parse, sentinels = self.parse_cell(), [*self.sentinels, *self._narrowed_codes]
         low, high = self.usual_range
         high = min(high, max(self.profile.high, 1e11))  # dates have no upper end
         with np.errstate(all="ignore"):  # if nothing overflows at the ends, nothing does between them
@@ -242,9 +285,9 @@ class ValueField(Field, frozen=True, kw_only=True):
     def prepare(self, xp: Backend, cells: Cells) -> tuple[Any, Any, Sequence[Any]]:
         values, absent = xp.as_floats(cells.values), cells.missing
         flags = []
-        if self.words or self.sentinels:
-            flags = [xp.zeros(values)] * len(self.words) if cells.extra is None else []
-            marks = [] if cells.extra is None else [cells.extra == position for position in range(len(self.words))]
+        if (words := len(self._word_names)) or self.sentinels:
+            flags = [xp.zeros(values)] * words if cells.extra is None else []
+            marks = [] if cells.extra is None else [cells.extra == position for position in range(words)]
             for mark in (*marks, *(values == sentinel for sentinel in self.sentinels)):
                 flags.append(xp.indicator(mark))
                 absent = mark if absent is None else absent | mark
@@ -286,9 +329,10 @@ class ValueField(Field, frozen=True, kw_only=True):
         missing = ~graph.is_finite(values)
         for value in self.na_numbers:
             missing |= values == value
-        if self.words:
-            known = {word: position for position, word in enumerate(self.words)}
-            words = graph.codes(graph.input(self.name, str, suffix="word"), known, _NO_WORD)
+        if self._word_names:
+            known = {"": _NO_WORD} | {word: position for position, word in enumerate(self.words)}
+            otherwise = len(self.words) if self.other_words else _NO_WORD
+            words = graph.codes(graph.input(self.name, str, suffix="word"), known, otherwise)
             missing &= words == _NO_WORD
         return Cells(values, missing, words)
 
@@ -299,9 +343,9 @@ class ValueField(Field, frozen=True, kw_only=True):
 
     def graph_inputs(self, column: Column, cells: Cells) -> dict[str, Array]:
         inputs: dict[str, Array] = {"": cells.values.astype(np.float64)}
-        if self.words:
+        if self._word_names:
             positions = np.full(len(cells.values), _NO_WORD) if cells.extra is None else cells.extra
-            inputs["word"] = np.array([*self.words, ""], object)[positions]
+            inputs["word"] = np.array([*self.words, "?", ""], object)[positions]
         return inputs
 
     def _special_rows(self, cells: Cells) -> Array:
@@ -339,8 +383,10 @@ class ValueField(Field, frozen=True, kw_only=True):
             return None
         values = in_tiles(lambda some: self._decode(some, epsilon), outputs)
         flags = outputs[self.spans[-1].outputs.stop :]
-        for sentinel, flag in zip(self.sentinels, flags[len(self.words) :], strict=False):
+        for sentinel, flag in zip(self.sentinels, flags[len(self._word_names) :], strict=False):
             values[flag > 0.5] = sentinel
+        if self.other_words:
+            values[flags[len(self.words)] > 0.5] = np.nan
         if self.indicator:
             values[flags[-1] > 0.5] = np.nan
         if not self.words:
@@ -375,6 +421,8 @@ class ValueField(Field, frozen=True, kw_only=True):
     def details(self) -> Iterator[str]:
         if self.words:
             yield f"beside the words {show_some(self.words, 5)}"
+        if self.other_words:
+            yield "other cells that are no values share an output"
         if self.sentinels:
             yield f"beside the codes {', '.join(map(self.value_name, self.sentinels))}"
 
@@ -409,30 +457,11 @@ class ValueField(Field, frozen=True, kw_only=True):
         tally.special += self._special_rows(cells)
 
 
-def _settle_words(evidence: Evidence, context: Context) -> tuple[dict[str, int], bool]:
-    """The words that get outputs, and whether words are read as missing instead."""
-    found = evidence.clues[Form.WORD]
-    if context.options.declared:
-        context.warn(STRAY_WORDS, found)
-        return {}, True
-    words = words_beside(evidence) if context.options.role == FEATURE else None
-    if words is None:
-        raise NnstdError(
-            f"it holds {found} beside its values.",
-            Phrase(
-                "To read those as missing, name them in {}, or the column's kind in {}.",
-                *map(Option, ("na_values", "kinds")),
-            ),
-        )
-    context.warn(WORDS_BESIDE, show_some(words))
-    return words, False
-
-
 def _settle_sentinels(summary: ValueSummary, context: Context, name: Callable[[float], str]) -> Sequence[float]:
     options = context.options
     if options.declared or any(coding.name == "raw" for coding in options.codings or options.numeric):
         return ()
-    if sentinels := far_sentinels(summary):
+    if sentinels := far_codes(summary, are_dates=bool(summary.apart_from().variety)):
         context.warn(SENTINELS if options.role == FEATURE else TARGET_SENTINELS, ", ".join(map(name, sentinels)))
     return sentinels if options.role == FEATURE else ()
 

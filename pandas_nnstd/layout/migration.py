@@ -9,6 +9,7 @@ import msgspec
 Entry = dict[str, Any]
 
 _FOLDS_OF_FORMAT_2 = 10
+_CASELESS_UNITS = ("mw", "mhz", "kb", "mb", "gb", "tb", "mbps", "nm", "mg", "mm", "ms", "cal")
 
 
 def migrated(document: Entry, version: int) -> Entry:
@@ -28,6 +29,8 @@ def _from_format_2(document: Entry) -> Entry:
         targets = [{"classes": classes} for classes in learned]
         document["learning"] = {"targets": targets, "folds": {"shares": _FOLDS_OF_FORMAT_2}}
     for entry in document["columns"]:
+        if entry.get("unit") in _CASELESS_UNITS:
+            entry["unit_in_any_case"] = True
         if entry.get("fold_plan"):
             entry["coarse_key"] = True
             for coding in entry["codings"]:

@@ -1,10 +1,10 @@
-"""Settles one convention for a column from the clues of all its rows."""
+"""Settles one convention for a column from the forms of all its rows."""
 
 from collections.abc import Hashable
 
 from pandas_nnstd.errors import Cause, NnstdError, Notices, Option, Phrase, show_some
-from pandas_nnstd.parsing.clues import Clues, Form, rows_with
 from pandas_nnstd.parsing.dates import FIRST_SHORT_YEAR
+from pandas_nnstd.parsing.forms import Form, Forms, rows_with
 from pandas_nnstd.parsing.times import DAY, NO_ZONE
 
 AS_LABELS = Option("kinds", "categorical", per_column=True)
@@ -22,82 +22,82 @@ FEW_COMMAS = Cause(
 
 
 def settle_decimal(
-    clues: Clues, values: int, name: Hashable, notices: Notices, semicolons: bool, proven: str | None = None
+    forms: Forms, values: int, name: Hashable, notices: Notices, semicolons: bool, proven: str | None = None
 ) -> str | None:
     """The decimal mark, or None where the numbers are plain. `proven` is the mark that other columns prove."""
-    refuse_both_marks(clues)
-    commas = rows_with(clues, Form.COMMA)
-    if Form.EUROPEAN_ONLY in clues:
+    refuse_both_marks(forms)
+    commas = rows_with(forms, Form.COMMA)
+    if Form.SWAPPED_ONLY in forms:
         if 0 < commas < values / 2 and not semicolons:
-            notices.add(FEW_COMMAS, name, str(clues[Form.COMMA]))
+            notices.add(FEW_COMMAS, name, str(forms[Form.COMMA]))
         return ","
-    if Form.AMERICAN_ONLY in clues or Form.AMBIGUOUS not in clues:
+    if Form.DEFAULT_ONLY in forms or Form.AMBIGUOUS not in forms:
         return "." if commas else None
     if semicolons and proven:
         return proven
     if commas and proven != ",":
         if not semicolons:
-            notices.add(THOUSANDS, name, str(clues[Form.COMMA]))
+            notices.add(THOUSANDS, name, str(forms[Form.COMMA]))
         return "," if semicolons else "."
     if not (semicolons or proven == ","):
         return None
     read_as = "thousands" if proven and not commas else "decimals"
-    notices.add(MARK_GUESSED, name, f"{clues[Form.AMBIGUOUS]}: read as {read_as}")
+    notices.add(MARK_GUESSED, name, f"{forms[Form.AMBIGUOUS]}: read as {read_as}")
     return proven or "."
 
 
-def settle_dayfirst(clues: Clues, values: int) -> bool | None:
+def settle_dayfirst(forms: Forms, values: int) -> bool | None:
     """Whether the day comes first, or None where no value depends on it."""
-    if rows_with(clues, Form.YEAR_FIRST_OR_LAST) == values:
-        refuse_year_first_or_last(clues)
-    _refuse_both(clues, "dates with the month first", "the day first", _EITHER_ORDER)
-    if Form.EUROPEAN_ONLY in clues or Form.AMERICAN_ONLY in clues:
-        return Form.EUROPEAN_ONLY in clues
-    refuse_ambiguous_days(clues)
-    return False if Form.YEAR_FIRST_OR_LAST in clues else None
+    if rows_with(forms, Form.YEAR_FIRST_OR_LAST) == values:
+        refuse_year_first_or_last(forms)
+    _refuse_both(forms, "dates with the month first", "the day first", _EITHER_ORDER)
+    if Form.SWAPPED_ONLY in forms or Form.DEFAULT_ONLY in forms:
+        return Form.SWAPPED_ONLY in forms
+    refuse_ambiguous_days(forms)
+    return False if Form.YEAR_FIRST_OR_LAST in forms else None
 
 
-def refuse_ambiguous_days(clues: Clues) -> None:
-    if Form.AMBIGUOUS in clues:
+def refuse_ambiguous_days(forms: Forms) -> None:
+    if Form.AMBIGUOUS in forms:
         raise NnstdError(
-            f"the day cannot be told from the month in {clues[Form.AMBIGUOUS]}.", Phrase("Fit with {}.", _EITHER_ORDER)
+            f"the day cannot be told from the month in {forms[Form.AMBIGUOUS]}.", Phrase("Fit with {}.", _EITHER_ORDER)
         )
 
 
-def refuse_year_first_or_last(clues: Clues) -> None:
-    if Form.YEAR_FIRST_OR_LAST in clues:
+def refuse_year_first_or_last(forms: Forms) -> None:
+    if Form.YEAR_FIRST_OR_LAST in forms:
         year_first, year_last = (Option("formats", each, per_column=True) for each in ("%y-%m-%d", "%d-%m-%y"))
         raise NnstdError(
-            f"the year could be first or last in {clues[Form.YEAR_FIRST_OR_LAST]}.",
+            f"the year could be first or last in {forms[Form.YEAR_FIRST_OR_LAST]}.",
             Phrase("Fit with {} or {}, or with {}.", year_first, year_last, AS_LABELS),
         )
 
 
-def settle_as_told(clues: Clues, european: bool, option: Option) -> bool:
-    """Whether the European convention holds. An option is for the whole table, so a column may prove it wrong."""
-    agreeing, contrary = (Form.AMERICAN_ONLY, Form.EUROPEAN_ONLY)[:: -1 if european else 1]
-    if contrary in clues and (agreeing in clues or Form.AMBIGUOUS in clues):
+def settle_as_told(forms: Forms, swapped: bool, option: Option) -> bool:
+    """Whether the swapped convention holds. An option is for the whole table, so a column may prove it wrong."""
+    agreeing, contrary = (Form.DEFAULT_ONLY, Form.SWAPPED_ONLY)[:: -1 if swapped else 1]
+    if contrary in forms and (agreeing in forms or Form.AMBIGUOUS in forms):
         raise NnstdError(
-            Phrase("{} does not fit {}.", clues[contrary], option),
+            Phrase("{} does not fit {}.", forms[contrary], option),
             Phrase("Convert the column first, or name its kind in {} to read such values as missing.", Option("kinds")),
         )
-    return european != (contrary in clues)
+    return swapped != (contrary in forms)
 
 
-def check_two_digit_years(clues: Clues, earliest: float, latest: float) -> None:
+def check_two_digit_years(forms: Forms, earliest: float, latest: float) -> None:
     """Two-digit years from before 2000 to after 2035 are more likely to have wrapped around than to be true."""
-    start, end = (1970 + seconds / (365.25 * DAY) for seconds in (earliest, latest))
-    if Form.SHORT_YEAR in clues and start < FIRST_SHORT_YEAR + 50 and end > FIRST_SHORT_YEAR + 85:
+    start, end = (1970 + (seconds + DAY) / (365.25 * DAY) for seconds in (earliest, latest))
+    if Form.SHORT_YEAR in forms and start < FIRST_SHORT_YEAR + 50 and end > FIRST_SHORT_YEAR + 85:
         raise NnstdError(
-            f"its two-digit years ({clues[Form.SHORT_YEAR]}) would run from {start:.0f} to {end:.0f}.",
+            f"its two-digit years ({forms[Form.SHORT_YEAR]}) would run from {start:.0f} to {end:.0f}.",
             Phrase("Write them with four digits, or name their format in {}.", Option("formats")),
         )
 
 
-def settle_unit(units: frozenset[str], clues: Clues) -> str | None:
-    if "%" in units and Form.BARE_FRACTION in clues:
+def settle_unit(units: frozenset[str], forms: Forms) -> str | None:
+    if "%" in units and Form.BARE_FRACTION in forms:
         raise NnstdError(
-            f"it mixes percentages and bare numbers ({clues[Form.BARE_FRACTION]}).",
+            f"it mixes percentages and bare numbers ({forms[Form.BARE_FRACTION]}).",
             Phrase("Write them one way, or fit with {}.", AS_LABELS),
         )
     if len(units) > 1:
@@ -120,13 +120,13 @@ def settle_zone(zones: frozenset[str]) -> str:
     return "UTC"
 
 
-def refuse_both_marks(clues: Clues) -> None:
-    _refuse_both(clues, "decimal points", "decimal commas", EITHER_DECIMAL)
+def refuse_both_marks(forms: Forms) -> None:
+    _refuse_both(forms, "decimal points", "decimal commas", EITHER_DECIMAL)
 
 
-def _refuse_both(clues: Clues, american: str, european: str, options: Phrase) -> None:
-    if Form.AMERICAN_ONLY in clues and Form.EUROPEAN_ONLY in clues:
+def _refuse_both(forms: Forms, default: str, swapped: str, options: Phrase) -> None:
+    if Form.DEFAULT_ONLY in forms and Form.SWAPPED_ONLY in forms:
         raise NnstdError(
-            f"it mixes {american} ({clues[Form.AMERICAN_ONLY]}) and {european} ({clues[Form.EUROPEAN_ONLY]}).",
+            f"it mixes {default} ({forms[Form.DEFAULT_ONLY]}) and {swapped} ({forms[Form.SWAPPED_ONLY]}).",
             Phrase("Write them one way, or fit with {}, or with {} if they are labels.", options, AS_LABELS),
         )

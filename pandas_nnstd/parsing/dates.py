@@ -1,6 +1,7 @@
 """Dates typed as text, read as seconds since 1970."""
 
 import re
+from collections import Counter
 from datetime import UTC, datetime
 
 import numpy as np
@@ -8,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Array, Floats
-from pandas_nnstd.parsing.clues import Form, Reading, read_both_ways
+from pandas_nnstd.parsing.forms import Examples, Form, Parsed, read_both_ways
 from pandas_nnstd.parsing.labels import TEXT, Labels, encode_distinct, half_width, matches
-from pandas_nnstd.parsing.notation import Holds, Notation
+from pandas_nnstd.parsing.parser import Parser, Storage
 from pandas_nnstd.parsing.times import DAY, NO_ZONE, weekday
 
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], TEXT)
@@ -18,7 +19,8 @@ MONTH_NAME = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-DATE_START = rf"(?i:{MONTH_NAME})\.?[ -]\d"
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? "
+DATE_START = rf"(?i:{_WEEKDAY}\d|(?:{_WEEKDAY})?(?:{MONTH_NAME})\.?[ -]+\d)"
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
 _WHOLE_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:[0-5]\d)?)?", re.ASCII)
 _EPOCH, _ZONED_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
@@ -26,21 +28,26 @@ CLOCK = (
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?)?"
     "(?:[ \u202f]?(?P<half>[AP]\\.?M\\.?))?"
 )
-_ZONE = r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
-_TIME = f"(?:(?:T|,? +){CLOCK}{_ZONE})?"
+_ZONE = r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?|(?-i:[A-Z]{2,3}T|MSK))?"
+_TIME = f"(?:(?:T|,? +(?:at )?){CLOCK}{_ZONE})?"
 _BASIC_TIME = rf"[T _](?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d(?:[.,]\d+)?)?(?P<half>){_ZONE}"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _LONE_YEAR = r"(?P<year>(?:1[6-9]|2[01])\d\d)"  # with no day beside it, only a likely year counts
+_MONTH_AND_DAY = rf"(?P<name>{MONTH_NAME})\.?[- ] ?(?P<day>\d\d?)(?:st|nd|rd|th)?"
 # `first` and `next` are a day and a month in an order that the column has to settle.
 _SPELLINGS = tuple(
     f"(?i)^{spelling}$"
     for spelling in (
         rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_TIME}",
-        rf"(?P<first>\d\d?)/(?P<next>\d\d?)/{_YEAR}{_TIME}",
+        rf"(?P<first>\d\d?)(?P<mark>/)(?P<next>\d\d?)/{_YEAR}{_TIME}",
         rf"(?P<first>\d\d?)[-.](?P<next>\d\d?)[-.](?P<year>\d{{4}}){_TIME}",
         rf"(?P<first>\d\d)(?P<mark>[-.])(?P<next>\d\d)[-.](?P<year>\d\d){_TIME}",  # padded, unlike the version 1.2.10
-        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<name>{MONTH_NAME})\.?,?[-/ ]?{_YEAR}{_TIME}",
-        rf"(?P<name>{MONTH_NAME})\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ](?P<year>\d{{4}}){_TIME}",
+        rf"(?:{_WEEKDAY})?(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<name>{MONTH_NAME})\.?,?[-/ ]?{_YEAR}{_TIME}",
+        rf"(?:{_WEEKDAY})?{_MONTH_AND_DAY},?[- ](?P<year>\d{{4}}){_TIME}",
+        rf"(?:{_WEEKDAY})?{_MONTH_AND_DAY} {CLOCK}{_ZONE} (?P<year>\d{{4}})",  # as C's ctime writes it
+        rf"{CLOCK}{_ZONE},? (?:{_WEEKDAY})?{_MONTH_AND_DAY},? (?P<year>\d{{4}})",
+        rf"{CLOCK}{_ZONE},? (?P<day>\d\d?) (?P<name>{MONTH_NAME}),? (?P<year>\d{{4}})",
+        rf"{CLOCK}{_ZONE},? (?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.](?P<year>\d{{4}})",
         rf"(?P<name>{MONTH_NAME})\.?[- ](?P<year>\d{{4}})",
         rf"{_LONE_YEAR}-(?P<month>\d\d)",
         rf"{_LONE_YEAR}[- ](?P<name>{MONTH_NAME})",
@@ -56,7 +63,7 @@ _SPELLINGS = tuple(
 FIRST_SHORT_YEAR = 1950  # two digits mean a year from here to 2049
 
 
-def _cast_iso(cells: pa.Array, dayfirst: bool | None) -> Reading | None:
+def _cast_iso(cells: pa.Array, dayfirst: bool | None) -> Parsed | None:
     """ISO dates with no zone, cast by Arrow without a look at the labels. None if there are others."""
     probe = [cell for cell in cells[:16].to_pylist() if cell is not None]
     if not probe or not all(map(_ISO_START.match, probe)):
@@ -67,7 +74,7 @@ def _cast_iso(cells: pa.Array, dayfirst: bool | None) -> Reading | None:
     except pa.ArrowInvalid:
         return None
     seconds = stamps.cast(pa.int64()).to_numpy(zero_copy_only=False) / 1e6
-    return Reading(seconds, seconds, units=frozenset({NO_ZONE}))
+    return Parsed(seconds, seconds, units=frozenset({NO_ZONE}))
 
 
 def parse_iso(text: str) -> datetime | None:
@@ -83,11 +90,12 @@ def seconds_of(moment: datetime) -> float:
     return (moment - (_EPOCH if moment.tzinfo is None else _ZONED_EPOCH)).total_seconds()
 
 
-def parse_dates(labels: Labels, dayfirst: bool | None) -> Reading:
+def parse_dates(labels: Labels, dayfirst: bool | None) -> Parsed:
     """Read each label month first and day first, or only as `dayfirst` says."""
     text = half_width(labels.text)
     both = np.full((2, len(text)), np.nan)
-    seasons, short_years, reversible = np.zeros((3, len(text)), bool)
+    seasons, short_years, reversible, dashed = np.zeros((4, len(text)), bool)
+    zone_names: Counter[str] = Counter()
     zones: set[str] = set()
     pending = np.flatnonzero(matches(text, rf"^(?:\d|{DATE_START})"))
     for spelling in _SPELLINGS:
@@ -101,13 +109,35 @@ def parse_dates(labels: Labels, dayfirst: bool | None) -> Reading:
             short_years[pending[fits]] = _has_short_year(parts)
             if "mark" in parts:
                 year_first = _days(2000 + _number(parts["first"]), _number(parts["next"]), _number(parts["year"]))
-                reversible[pending[fits]] = matches(parts["mark"], "-") & ~np.isnan(year_first)
+                padded = pc.binary_length(parts["first"]).to_numpy() == 2
+                reversible[pending[fits]] = _has_short_year(parts) & padded & ~np.isnan(year_first)
+                dashed[pending[fits]] = matches(parts["mark"], "-")
+            if "zone" in parts:
+                zone_names += _named_zones(parts["zone"], labels.counts[pending[fits]])
             if list(parts) == ["year", "month"]:
                 seasons[pending[fits]] = (_number(parts["year"]) + 1) % 100 == _number(parts["month"])
             pending = pending[~fits]
-    american, european = both if dayfirst is None else (both[int(dayfirst)],) * 2
-    forms = {Form.SEASON: seasons, Form.SHORT_YEAR: short_years, Form.YEAR_FIRST_OR_LAST: reversible}
-    return read_both_ways(labels, american, european, forms, frozenset(zones))
+    default, swapped = both if dayfirst is None else (both[int(dayfirst)],) * 2
+    forms = {Form.SEASON: seasons, Form.SHORT_YEAR: short_years, Form.YEAR_FIRST_OR_LAST: reversible & dashed}
+    parsed = read_both_ways(
+        labels, default, swapped, forms | {Form.YEAR_MAY_BE_FIRST: reversible & ~dashed}, frozenset(zones)
+    )
+    named = {Form.ZONE_NAME: Examples(zone_names.total(), zone_names)} if zone_names else {}
+    return parsed._replace(forms={**parsed.forms, **named})
+
+
+def _is_zone_name(zone: str) -> bool:
+    return zone.isalpha() and zone.upper() not in ("Z", "UTC", "GMT")
+
+
+def _named_zones(zones: pa.Array, rows: Array) -> Counter[str]:
+    """The rows under each name. Summer time counts as its zone, so "EDT" is "EST" and "CEST" is "CET"."""
+    codes, spelled = encode_distinct(zones)
+    found: Counter[str] = Counter()
+    for code, zone in enumerate(spelled.to_pylist()):
+        if _is_zone_name(zone):
+            found[re.sub("(?<=^[CEW]E)ST$", "T", zone.replace("DT", "ST"))] += int(rows[codes == code].sum())
+    return found
 
 
 def parts_of(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
@@ -184,8 +214,8 @@ def time_of_day(parts: dict[str, pa.Array]) -> Floats:
 
 
 def _offset(zone: str) -> tuple[str, float]:
-    """A zone's name, and its seconds ahead of UTC."""
-    if not zone:
+    """A zone's name, and its seconds ahead of UTC. "CST" could be several, so such times stand as they are."""
+    if not zone or _is_zone_name(zone):
         return NO_ZONE, 0
     digits = zone[1:].replace(":", "").ljust(4, "0") if zone[0] in "+-" else "0000"
     hours, minutes = int(digits[:2]), int(digits[2:])
@@ -195,4 +225,4 @@ def _offset(zone: str) -> tuple[str, float]:
     return f"{zone[0]}{hours:02}:{minutes:02}" if seconds else "UTC", seconds
 
 
-DATES = Notation(parse_dates, Holds.DATES, _cast_iso)
+DATES = Parser(parse_dates, Storage.DATES, _cast_iso)

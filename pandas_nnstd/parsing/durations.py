@@ -6,31 +6,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Floats
-from pandas_nnstd.parsing.clues import Reading, read_both_ways
 from pandas_nnstd.parsing.dates import parts_of
+from pandas_nnstd.parsing.forms import Form, Parsed, read_both_ways
 from pandas_nnstd.parsing.labels import Labels, matches
-from pandas_nnstd.parsing.notation import Holds, Notation
 from pandas_nnstd.parsing.numbers import numbers_by_label
+from pandas_nnstd.parsing.parser import Parser, Storage
 from pandas_nnstd.parsing.times import DAY
 
 DURATION_START = r"-?PT?\d"
 _AMOUNT = r"\d+(?:\.\d+)?"
 _CLOCK = r"(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)"
+_NO_HOURS = r"^(?P<sign>-?)(?P<minutes>\d{1,3}):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 _SPELLINGS = (
     rf"^(?P<days>-?\d+) days?(?:,? \+?{_CLOCK})?$",  # as pandas and Python write them: only the days take the sign
     rf"^(?P<sign>-?){_CLOCK}$",
+    _NO_HOURS,
     rf"^(?P<sign>-?)P(?:(?P<weeks>{_AMOUNT})W)?(?:(?P<days>{_AMOUNT})D)?"
     rf"(?:T(?:(?P<hours>{_AMOUNT})H)?(?:(?P<minutes>{_AMOUNT})M)?(?:(?P<seconds>{_AMOUNT})S)?)?$",
 )
 _SECONDS = {"weeks": 7 * DAY, "days": DAY, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
-def parse_durations(labels: Labels, european: bool | None) -> Reading:
+def parse_durations(labels: Labels, swapped: bool | None) -> Parsed:
     seconds = _seconds(labels)
-    return read_both_ways(labels, seconds, seconds, {}, frozenset())
+    forms = {} if np.isnan(seconds).all() else {Form.NO_HOURS: matches(labels.text, _NO_HOURS)}
+    return read_both_ways(labels, seconds, seconds, forms, frozenset())
 
 
-def parse_known_durations(labels: Labels, european: bool | None) -> Reading:
+def parse_known_durations(labels: Labels, swapped: bool | None) -> Parsed:
     """In a column that is known to hold durations, a bare number is seconds, and pandas reads "5 min"."""
     seconds = _seconds(labels)
     if (rest := np.isnan(seconds)).any():
@@ -43,7 +46,7 @@ def parse_known_durations(labels: Labels, european: bool | None) -> Reading:
 
 def _seconds(labels: Labels) -> Floats:
     seconds = np.full(len(labels.text), np.nan)
-    likely = np.flatnonzero(matches(labels.text, rf"\d day|\d:\d\d:|^{DURATION_START}"))
+    likely = np.flatnonzero(matches(labels.text, rf"\d day|\d:\d\d|^{DURATION_START}"))
     candidates = labels.text.take(likely)
     for spelling in _SPELLINGS if len(likely) else ():
         if (fits := matches(candidates, spelling)).any():
@@ -60,5 +63,5 @@ def _total(parts: dict[str, pa.Array]) -> Floats:
     return np.asarray(total * (1 - 2 * pc.binary_length(parts["sign"]).to_numpy()) if "sign" in parts else total)
 
 
-DURATIONS = Notation(parse_durations, Holds.DURATIONS)
-KNOWN_DURATIONS = Notation(parse_known_durations, Holds.DURATIONS)
+DURATIONS = Parser(parse_durations, Storage.DURATIONS)
+KNOWN_DURATIONS = Parser(parse_known_durations, Storage.DURATIONS)

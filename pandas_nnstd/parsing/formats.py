@@ -7,26 +7,32 @@ import pandas as pd
 
 from pandas_nnstd.arrays import Floats
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show
-from pandas_nnstd.parsing.clues import Reading, read_both_ways
-from pandas_nnstd.parsing.dates import parse_dates
+from pandas_nnstd.parsing.dates import DATES, parse_dates
+from pandas_nnstd.parsing.forms import Parsed, read_both_ways
 from pandas_nnstd.parsing.labels import Labels
-from pandas_nnstd.parsing.notation import Holds, Notation
 from pandas_nnstd.parsing.numbers import numbers_by_label
+from pandas_nnstd.parsing.parser import Parser, Storage
 from pandas_nnstd.parsing.times import DAY, NO_ZONE, to_seconds
 
-EXCEL = "excel"
-_EXCEL_1970 = 25_569  # the day number of 1 January 1970
-_EXCEL_DAYS = (61, 2_958_466)  # Excel counts a 29 February 1900, so earlier numbers are a day off; it ends with 9999
+# Dates as numbers: the one for 1970, the seconds in one, and the first and the last that are dates.
+NUMBERED = {
+    "excel": (25_569, DAY, 61, 2_958_466),  # it counts a 29 February 1900, so earlier numbers are a day off
+    "unix": (0, 1, -1e10, 1e10),  # from 1653 to 2286, so that milliseconds are not taken for seconds
+    "unix_ms": (0, 1e-3, -1e13, 1e13),
+}
 
 
 def check_format(format: object) -> str:
     try:
-        if isinstance(format, str) and (format == EXCEL or ("%" in format and _Formatted(format).seconds(["x"]).size)):
+        if isinstance(format, str) and (
+            format in NUMBERED or ("%" in format and _Formatted(format).seconds(["x"]).size)
+        ):
             return format
     except ValueError:
         pass
     raise NnstdError(
-        Phrase("{} cannot take {}.", Option("formats"), show(format)), 'Give a format such as "%d/%m/%y", or "excel".'
+        Phrase("{} cannot take {}.", Option("formats"), show(format)),
+        'Give a format such as "%d/%m/%y", "excel", "unix" or "unix_ms".',
     )
 
 
@@ -34,12 +40,13 @@ def check_format(format: object) -> str:
 class _Formatted:
     format: str
 
-    def __call__(self, labels: Labels, european: bool | None) -> Reading:
-        if self.format == EXCEL:
-            american, other, _, _ = numbers_by_label(labels.text, labels.literal, None)
-            days = np.where(np.isnan(american), other, american)
-            days[(days < _EXCEL_DAYS[0]) | (days >= _EXCEL_DAYS[1])] = np.nan
-            seconds = np.round((days - _EXCEL_1970) * DAY)
+    def __call__(self, labels: Labels, swapped: bool | None) -> Parsed:
+        if self.format in NUMBERED:
+            origin, unit, first, last = NUMBERED[self.format]
+            default, other, _, _ = numbers_by_label(labels.text, labels.literal, None)
+            numbers = np.where(np.isnan(default), other, default)
+            numbers[(numbers < first) | (numbers >= last)] = np.nan
+            seconds = np.round((numbers - origin) * unit, 0 if unit == DAY else 6)
         else:
             seconds = self.seconds([text.removesuffix(".0") for text in labels.text.to_pylist()])
         zoned = "%z" in self.format.lower()
@@ -57,7 +64,7 @@ class _Periods:
 
     dtype: str
 
-    def __call__(self, labels: Labels, dayfirst: bool | None) -> Reading:
+    def __call__(self, labels: Labels, dayfirst: bool | None) -> Parsed:
         frequency = pd.api.types.pandas_dtype(self.dtype).freq  # type: ignore[union-attr]
         seconds = np.full(len(labels.text), np.nan)
         for position, text in enumerate(labels.text.to_pylist()):
@@ -70,14 +77,18 @@ class _Periods:
         if (others := np.isnan(seconds)).any():
             rest = labels.text.filter(others)
             rest_labels = Labels(np.arange(len(rest)), rest, labels.literal[others])
-            reading = parse_dates(rest_labels, dayfirst)
-            seconds[others] = np.where(reading.american == reading.european, reading.american, np.nan)
+            parsed = parse_dates(rest_labels, dayfirst)
+            seconds[others] = np.where(parsed.default == parsed.swapped, parsed.default, np.nan)
         return read_both_ways(labels, seconds, seconds, {}, frozenset({NO_ZONE}))
 
 
-def in_format(format: str) -> Notation:
-    return Notation(_Formatted(format), Holds.DATES)
+def in_format(format: str) -> Parser:
+    return Parser(_Formatted(format), Storage.DATES)
 
 
-def as_periods(dtype: str) -> Notation:
-    return Notation(_Periods(dtype), Holds.DATES)
+def date_parser(format: str | None) -> Parser:
+    return in_format(format) if format else DATES
+
+
+def as_periods(dtype: str) -> Parser:
+    return Parser(_Periods(dtype), Storage.DATES)

@@ -1,7 +1,7 @@
 """Finds the fitted level that a label stands for."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 
@@ -56,9 +56,17 @@ def _sole_owners(keys: Iterable[Hashable]) -> dict[Hashable, int | None]:
 class Matcher:
     """Matches by value: by exact text, then without regard to case, then as numbers, then by `fold_punctuation`."""
 
-    def __init__(self, levels: Sequence[Label], case_matters: bool, punctuation_matters: bool = False) -> None:
+    def __init__(
+        self,
+        levels: Sequence[Label],
+        case_matters: bool,
+        punctuation_matters: bool = False,
+        aliases: Mapping[str, str] = {},
+    ) -> None:
+        """`aliases` are spellings that the fit took for a level, though none of those ways would."""
         self._levels, self._case_matters, self._punctuation_matters = levels, case_matters, punctuation_matters
         self.exact = dict(zip(map(str, levels), range(len(levels)), strict=True))
+        self.exact |= {alias: self.exact[level] for alias, level in aliases.items() if level in self.exact}
 
     @cached_property
     def _folded(self) -> dict[Hashable, int | None]:

@@ -9,10 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Array, Floats
-from pandas_nnstd.parsing.clues import Clue, Form, Reading, read_both_ways
-from pandas_nnstd.parsing.labels import Labels, as_mask, half_width, matches, row_by_row, text_buffers, text_bytes
+from pandas_nnstd.parsing.forms import Examples, Form, Parsed, gather, read_both_ways
+from pandas_nnstd.parsing.labels import (
+    Labels,
+    as_mask,
+    encode_distinct,
+    from_text,
+    half_width,
+    matches,
+    row_by_row,
+    text_buffers,
+    text_bytes,
+)
 from pandas_nnstd.parsing.matching import PLAIN_NUMBER
-from pandas_nnstd.parsing.notation import Holds, Notation
+from pandas_nnstd.parsing.parser import Parser, Storage
 from pandas_nnstd.parsing.shapes import shapes_of
 
 SYMBOLS = ("$", "€", "£", "¥", "₹", "₩", "₽", "%", "USD", "EUR", "GBP", "CHF")
@@ -53,7 +63,7 @@ _FORM_PATTERNS = {
 _PROBE, _VARIETY_PROBE = 16, 2000
 
 
-def _cast_plain(cells: pa.Array, european: bool | None) -> Reading | None:
+def _cast_plain(cells: pa.Array, swapped: bool | None) -> Parsed | None:
     """Numbers that need no convention, cast by Arrow without a look at the labels. None if there are others."""
     probe = [cell for cell in cells[:_PROBE].to_pylist() if cell is not None]
     if not probe or not all(map(PLAIN_NUMBER.fullmatch, probe)) or all(map(re.compile(MONTH_AND_YEAR).match, probe)):
@@ -65,16 +75,16 @@ def _cast_plain(cells: pa.Array, european: bool | None) -> Reading | None:
     if np.count_nonzero(np.isnan(values)) != cells.null_count:
         return None  # "NaN" is a marker, and markers are counted
     pointed = [cell for cell in probe if "." in cell and not _POINT_OR_THOUSANDS.fullmatch(cell)][:3]
-    if pointed and not european and not _has_codes(cells):
-        clue = Clue(len(pointed), dict.fromkeys(pointed, 1))
-        return Reading(values, values, {Form.AMERICAN_ONLY: clue, Form.NOT_DIGITS: clue})
+    if pointed and not swapped and not _has_codes(cells):
+        shown = Examples(len(pointed), dict.fromkeys(pointed, 1))
+        return Parsed(values, values, {Form.DEFAULT_ONLY: shown, Form.NOT_DIGITS: shown})
     if text_bytes(cells).translate(None, b"-0123456789"):
         return None
     zero_led = as_mask(pc.starts_with(cells, "0").fill_null(False)) & (np.diff(text_buffers(cells)[0]) > 1)
-    if rows := int(np.count_nonzero(zero_led)):
-        examples = dict.fromkeys(cells.filter(zero_led)[:3].to_pylist(), 1)
-        return Reading(values, values, {Form.ZERO_LED: Clue(rows, examples)})
-    return Reading(values, values)
+    if zero_led.any():
+        padded = from_text(*encode_distinct(cells.filter(zero_led)))
+        return Parsed(values, values, gather(padded.text, padded.counts, {Form.ZERO_LED: padded.counts > 0}))
+    return Parsed(values, values)
 
 
 def _has_codes(cells: pa.Array) -> bool:
@@ -86,35 +96,35 @@ def _has_codes(cells: pa.Array) -> bool:
     return not matches(lettered.drop_null(), _PATTERNS["."]).all()
 
 
-def _cast_varied(cells: pa.Array, european: bool | None) -> Reading | None:
+def _cast_varied(cells: pa.Array, swapped: bool | None) -> Parsed | None:
     """Formatted numbers that seldom repeat, read without finding the labels first. None if there are words."""
     if len(cells) < 4 * _VARIETY_PROBE or len(set(cells[: 4 * _PROBE].to_pylist())) < 2 * _PROBE:
         return None
     probe = cells.take(np.arange(0, len(cells), len(cells) // _VARIETY_PROBE)).drop_null()
-    if len(probe.unique()) <= 0.8 * len(probe) or Form.WORD in parse_numbers(row_by_row(probe), european).clues:
+    if len(probe.unique()) <= 0.8 * len(probe) or Form.WORD in parse_numbers(row_by_row(probe), swapped).forms:
         return None
-    reading = parse_numbers(row_by_row(cells), european)
-    return None if Form.WORD in reading.clues else reading
+    parsed = parse_numbers(row_by_row(cells), swapped)
+    return None if Form.WORD in parsed.forms else parsed
 
 
-def _cast_numbers(cells: pa.Array, european: bool | None) -> Reading | None:
-    return _cast_plain(cells, european) or _cast_varied(cells, european)
+def _cast_numbers(cells: pa.Array, swapped: bool | None) -> Parsed | None:
+    return _cast_plain(cells, swapped) or _cast_varied(cells, swapped)
 
 
-def parse_numbers(labels: Labels, european: bool | None) -> Reading:
-    """Read each label with a decimal point and with a decimal comma, or only as `european` says."""
-    return read_both_ways(labels, *numbers_by_label(labels.text, labels.literal, european))
+def parse_numbers(labels: Labels, swapped: bool | None) -> Parsed:
+    """Read each label with a decimal point and with a decimal comma, or only as `swapped` says."""
+    return read_both_ways(labels, *numbers_by_label(labels.text, labels.literal, swapped))
 
 
 def numbers_by_label(
-    text: pa.Array, literal: Array, european: bool | None
+    text: pa.Array, literal: Array, swapped: bool | None
 ) -> tuple[Floats, Floats, dict[Form, Array], frozenset[str]]:
     """Each label's value under both conventions, the forms that the labels have, and their symbols."""
     text, typed = half_width(text), ~literal
     codes, shapes = shapes_of(text)
     raw = text_bytes(shapes)
-    points = ["," if european else "."]
-    if european is None and (b"." in raw or b"," in raw):
+    points = ["," if swapped else "."]
+    if swapped is None and (b"." in raw or b"," in raw):
         points.append(",")
     valid = [matches(shapes, _PATTERNS[point]) for point in points]
     is_number = valid[0] | valid[-1]
@@ -196,4 +206,4 @@ def amount_parser(decimal: str | None, symbol: str | None) -> Callable[[str], fl
     return parse
 
 
-NUMBERS = Notation(parse_numbers, Holds.NUMBERS, _cast_numbers)
+NUMBERS = Parser(parse_numbers, Storage.NUMBERS, _cast_numbers)

@@ -41,6 +41,12 @@ def pieces_of(lists: pa.Array, cleaned: bool = False) -> Pieces:
     return Pieces(labels, np.repeat(np.arange(len(lists)), lengths))
 
 
+def list_items(lists: pa.Array) -> Pieces:
+    pieces = pieces_of(lists)
+    pieces.labels.literal[:] = pa.types.is_integer(lists.type.value_type)
+    return pieces
+
+
 def split_words(text: pa.Array) -> pa.Array:
     """Each cell's words in lower case: its runs of letters and digits. A cell with none gives one empty word."""
     if text_buffers(text)[1].max(initial=0) > 127:

@@ -9,6 +9,8 @@ from pandas_nnstd.arrays import Array
 from pandas_nnstd.parsing.labels import encode_distinct, text_buffers
 
 MOST_LABELS, _MOST_BYTES = 200_000, 32 << 20  # these bound the memory of a fit in pieces
+SAMPLE = 1000  # distinct labels, by which the shape of a column's cells is judged
+_HASHED_BYTES, _MIXER = 96, np.uint64(0x9E3779B97F4A7C15)
 
 
 class LabelCounts(NamedTuple):
@@ -19,7 +21,6 @@ class LabelCounts(NamedTuple):
     literal: Array
     declared: bool = False
     forgotten: int = 0  # rows whose labels were let go by `bounded`
-    forgotten_singles: int = 0
     listed: list[str] | None = None  # `text` again, if that is at hand
 
     @property
@@ -27,9 +28,26 @@ class LabelCounts(NamedTuple):
         return (int(self.counts.sum()) if self.listed is None else sum(self.counts.tolist())) + self.forgotten
 
     @property
-    def singles(self) -> int:
+    def distinct(self) -> float:
+        """Once labels have been let go, it is told from how low the lowest hashes are, within 3%."""
+        if not self.forgotten:
+            return len(self.text)
+        hashes = np.sort(hashes_of(self.text))[:SAMPLE]
+        return max(len(self.text), (len(hashes) - 1) / ((float(hashes[-1]) + 1) / 2**64))
+
+    @property
+    def singles(self) -> float:
         """Rows that hold a label seen only once."""
-        return int(np.count_nonzero(self.counts == 1)) + self.forgotten_singles
+        counts = self.counts[self._sampled()] if self.forgotten else self.counts
+        return int(np.count_nonzero(counts == 1)) * self.distinct / max(1, len(counts))
+
+    def _sampled(self) -> Array:
+        hashes = hashes_of(self.text)
+        return np.argpartition(hashes, SAMPLE)[:SAMPLE] if len(hashes) > SAMPLE else np.arange(len(hashes))
+
+    def sample(self) -> pa.Array:
+        """The labels with the lowest hashes, which are the same in whatever order and chunks the rows came."""
+        return self.text if len(self.text) <= SAMPLE else self.text.take(np.sort(self._sampled()))
 
     def as_list(self) -> list[str]:
         return self.text.to_pylist() if self.listed is None else self.listed
@@ -46,16 +64,33 @@ class LabelCounts(NamedTuple):
         literal = np.zeros(len(text), bool)
         literal[codes[np.concatenate([self.literal, other.literal])]] = True
         declared = self.declared and other.declared and (keep_order or self.text.equals(other.text))
-        forgotten, singles = self.forgotten + other.forgotten, self.forgotten_singles + other.forgotten_singles
-        return LabelCounts(text, counts, literal, declared, forgotten, singles)
+        return LabelCounts(text, counts, literal, declared, self.forgotten + other.forgotten)
 
     def bounded(self) -> "tuple[LabelCounts, LabelCounts | None]":
-        """The most frequent labels, as many as the limits allow, and the others if there are any."""
+        """The sample and the most frequent labels, as many as the limits allow, and the others if there are any."""
         offsets = text_buffers(self.text)[0]
         if len(self.text) <= MOST_LABELS and offsets[-1] <= _MOST_BYTES:
             return self, None
-        order = np.argsort(-self.counts, kind="stable")
+        priority = self.counts.astype(np.int64)
+        priority[self._sampled()] = self.rows + 1
+        order = np.argsort(-priority, kind="stable")
         count = min(MOST_LABELS, int(np.diff(offsets)[order].cumsum().searchsorted(_MOST_BYTES)) + 1)
         kept, lost = self.take(np.sort(order[:count])), self.take(np.sort(order[count:]))
-        forgotten, singles = self.forgotten + lost.rows, self.forgotten_singles + lost.singles
-        return kept._replace(forgotten=forgotten, forgotten_singles=singles), lost
+        return kept._replace(forgotten=self.forgotten + lost.rows), lost
+
+
+def hashes_of(text: pa.Array) -> Array:
+    """Of each label's length, and of its bytes eight at a time. Of a long label, the start and the end."""
+    offsets, data = text_buffers(text)
+    padded, lengths = np.append(data, np.zeros(8, np.uint8)), np.diff(offsets)
+    words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    mask = ~np.uint64(0) >> (8 * (8 - lengths.clip(1, 8))).astype(np.uint64)
+    last, hashes = (lengths - 8).clip(0), lengths.astype(np.uint64)
+    for start in (*range(0, min(_HASHED_BYTES, int(last.max(initial=0))), 8), None):
+        mixed = (hashes ^ words[offsets[:-1] + (last if start is None else last.clip(max=start))] & mask) * _MIXER
+        hashes = (
+            mixed ^ mixed >> np.uint64(29)
+            if start is None
+            else np.where(last > start, mixed ^ mixed >> np.uint64(29), hashes)
+        )
+    return np.asarray(hashes * _MIXER)

@@ -134,17 +134,19 @@ def _with_whole_numbers(summary: ValueSummary, values: Array) -> ValueSummary:
 def set_sentinels_apart(
     summary: ValueSummary,
     values: Array,
-    is_sentinel: Callable[[float], bool],
+    code_of: Callable[[float], float | None],
     summarize: Callable[[Array], ValueSummary],
 ) -> ValueSummary:
-    """`summary` of `values` again, with those of its extremes apart for which `is_sentinel` holds."""
-    sentinels = {}
-    while summary.moments.rows and (found := set(filter(is_sentinel, (summary.moments.low, summary.moments.high)))):
-        for sentinel in found:
-            sentinels[sentinel] = summarize(values[values == sentinel])
-            values = values[values != sentinel]
-        summary = summarize(values)
-    return summary._replace(sentinels=sentinels) if sentinels else summary
+    """`summary` of `values` again, with those of its extremes apart that could be codes."""
+    sentinels, ends = {}, {summary.moments.low, summary.moments.high}
+    while found := {end: code for end in ends if (code := code_of(end)) is not None}:
+        for end, code in found.items():
+            is_code = (values == end) | (values == code)
+            sentinels[code] = summarize(np.full(np.count_nonzero(is_code), code))
+            values = values[~is_code & np.isfinite(values)] if values.dtype.kind == "f" else values[~is_code]
+        ends = {float(values.min()), float(values.max())} if len(values) else set()
+    rest = summarize(values)
+    return rest._replace(moments=rest.moments._replace(infinite=summary.moments.infinite), sentinels=sentinels)
 
 
 def _merged(by_piece: list[list[Moments]]) -> list[Moments]:

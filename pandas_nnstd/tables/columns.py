@@ -1,4 +1,4 @@
-"""One column, readable in any notation or as labels. Each reading is made once and kept."""
+"""One column, readable by any parser or as labels. Each reading is made once and kept."""
 
 import re
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from pandas_nnstd.arrays import Array
 from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.parsing import labels as labelling
-from pandas_nnstd.parsing.clues import Form, Reading
 from pandas_nnstd.parsing.dates import DATE_START, DATES
 from pandas_nnstd.parsing.durations import DURATION_START
+from pandas_nnstd.parsing.forms import Form, Parsed
 from pandas_nnstd.parsing.labels import TEXT, Label, Labels, as_mask, matches, spell, unreadable
-from pandas_nnstd.parsing.notation import Holds, Notation
 from pandas_nnstd.parsing.numbers import NUMBER_START, NUMBERS
+from pandas_nnstd.parsing.parser import Parser, Storage
 from pandas_nnstd.tables.conventions import NO_CONVENTIONS
 from pandas_nnstd.tables.dtypes import SourceDtype
 
@@ -33,10 +33,12 @@ def _value_on_a_line() -> re.Pattern[str]:
 class Column:
     """A column of labels. `declared` says that they keep their order, as a category's do."""
 
-    __slots__ = ("_labels", "cells_for", "conventions", "declared", "dtype", "holds", "kept")
+    __slots__ = ("_labels", "cells_for", "conventions", "declared", "dtype", "kept", "storage")
 
-    def __init__(self, holds: Holds, dtype: SourceDtype, labels: Labels | None = None, declared: bool = False) -> None:
-        self.holds, self.dtype, self.declared, self.conventions = holds, dtype, declared, NO_CONVENTIONS
+    def __init__(
+        self, storage: Storage, dtype: SourceDtype, labels: Labels | None = None, declared: bool = False
+    ) -> None:
+        self.storage, self.dtype, self.declared, self.conventions = storage, dtype, declared, NO_CONVENTIONS
         self._labels = labels
         self.kept: dict[object, Any] = {}  # what has been worked out from the cells
         self.cells_for: tuple[object, Any] | None = None  # a field's profile, and the column as that field reads it
@@ -54,18 +56,18 @@ class Column:
         """The cells, if each is a list."""
         return None
 
-    def cast(self, notation: Notation, european: bool | None = None) -> Reading | None:
+    def cast(self, parser: Parser, swapped: bool | None = None) -> Parsed | None:
         """The values, if they can be had without a look at the labels."""
         return None
 
-    def read(self, notation: Notation, european: bool | None = None) -> Reading:
-        """The values under the European convention, under the American one or, with None, under both."""
-        both: Reading | None = self.kept.get((notation, None)) or self.kept.get((notation, "cast", None))
-        reading = both if european is None else _narrowed(both, european)
-        reading = reading or self.cast(notation, european) or self.kept.get((notation, european))
-        if reading is None:
-            reading = self.kept[notation, european] = notation.parse(self.labels(), european)
-        return reading
+    def read(self, parser: Parser, swapped: bool | None = None) -> Parsed:
+        """The values under the swapped convention, under the default one or, with None, under both."""
+        both: Parsed | None = self.kept.get((parser, None)) or self.kept.get((parser, "cast", None))
+        parsed = both if swapped is None else _narrowed(both, swapped)
+        parsed = parsed or self.cast(parser, swapped) or self.kept.get((parser, swapped))
+        if parsed is None:
+            parsed = self.kept[parser, swapped] = parser.parse(self.labels(), swapped)
+        return parsed
 
     def may_be_cast(self) -> bool:
         """False where `cast` is sure to give None."""
@@ -73,7 +75,7 @@ class Column:
 
     def may_hold_values(self) -> bool:
         """False where no label starts as a number, a date or a vector does, which spares clean text the parsers."""
-        if self.holds is not Holds.TEXT:
+        if self.storage is not Storage.TEXT:
             return False
         labels = self.labels()
         if (listed := labels.listed_if_few) is None:
@@ -87,12 +89,12 @@ class Column:
         unwanted = as_mask(pc.is_in(pc.utf8_lower(labels.text), spelled))
         if len(numbers := values_among(na_values, NUMBERS)):
             each = Labels(np.arange(len(labels.text)), labels.text, labels.literal)
-            unwanted = unwanted | np.isin(NUMBERS.parse(each, self.conventions.semicolons).american, numbers)
+            unwanted = unwanted | np.isin(NUMBERS.parse(each, self.conventions.semicolons).default, numbers)
         if not unwanted.any():
             return self
         text = pc.if_else(pa.array(unwanted), None, labels.text)
         rest = labelling.from_text(labels.codes, text, labels.literal & ~unwanted)
-        column = Column(self.holds, self.dtype, rest, self.declared)
+        column = Column(self.storage, self.dtype, rest, self.declared)
         column.conventions = self.conventions
         return column
 
@@ -100,16 +102,16 @@ class Column:
         raise NotImplementedError
 
 
-def _narrowed(reading: Reading | None, european: bool) -> Reading | None:
+def _narrowed(parsed: Parsed | None, swapped: bool) -> Parsed | None:
     """A reading of both conventions narrowed to one, unless some label contradicts that one."""
-    if reading is None or (Form.AMERICAN_ONLY if european else Form.EUROPEAN_ONLY) in reading.clues:
+    if parsed is None or (Form.DEFAULT_ONLY if swapped else Form.SWAPPED_ONLY) in parsed.forms:
         return None
-    values = reading.european if european else reading.american
-    return reading._replace(american=values, european=values)
+    values = parsed.swapped if swapped else parsed.default
+    return parsed._replace(default=values, swapped=values)
 
 
-def values_among(cells: Sequence[Label], notation: Notation) -> Array:
-    values = notation.parse(labelling.from_values(np.arange(len(cells)), cells), False).american
+def values_among(cells: Sequence[Label], parser: Parser) -> Array:
+    values = parser.parse(labelling.from_values(np.arange(len(cells)), cells), False).default
     return values[~np.isnan(values)]
 
 
@@ -119,23 +121,23 @@ class TextColumn(Column):
     __slots__ = ("_cells", "_wordy")
 
     def __init__(self, dtype: SourceDtype, cells: pa.Array | pa.ChunkedArray) -> None:
-        super().__init__(Holds.TEXT, dtype)
+        super().__init__(Storage.TEXT, dtype)
         self._cells = cells if cells.type == TEXT else cells.cast(TEXT)
         self._wordy = bool(len(cells)) and (cells[0].as_py() or "")[:1].isalpha()
 
     def may_be_cast(self) -> bool:
         return not self._wordy
 
-    def cast(self, notation: Notation, european: bool | None = None) -> Reading | None:
-        if self._wordy or notation.cast is None:
+    def cast(self, parser: Parser, swapped: bool | None = None) -> Parsed | None:
+        if self._wordy or parser.cast is None:
             return None
-        key = (notation, "cast", european)
+        key = (parser, "cast", swapped)
         if key not in self.kept:
             if isinstance(self._cells, pa.ChunkedArray):
                 self._cells = self._cells.chunk(0) if self._cells.num_chunks == 1 else self._cells.combine_chunks()
-            self.kept[key] = notation.cast(self._cells, european)
-        reading: Reading | None = self.kept[key]
-        return reading
+            self.kept[key] = parser.cast(self._cells, swapped)
+        parsed: Parsed | None = self.kept[key]
+        return parsed
 
     def _find_labels(self) -> Labels:
         return labelling.from_text(*labelling.encode_distinct(self._cells))
@@ -146,35 +148,37 @@ class ValueColumn(Column):
 
     __slots__ = ("finite", "source", "values", "zone")
 
-    def __init__(self, holds: Holds, dtype: SourceDtype, values: Array, source: Any, zone: str | None = None) -> None:
-        Column.__init__(self, holds, dtype)
+    def __init__(
+        self, storage: Storage, dtype: SourceDtype, values: Array, source: Any, zone: str | None = None
+    ) -> None:
+        Column.__init__(self, storage, dtype)
         self.values, self.source, self.zone = values, source, zone
         self.finite = False  # a fit that finds no value missing sets this, which saves its transform a pass
 
     def may_be_cast(self) -> bool:
         return True
 
-    def cast(self, notation: Notation, european: bool | None = None) -> Reading | None:
-        if (notation.extends or notation).holds is not self.holds:
+    def cast(self, parser: Parser, swapped: bool | None = None) -> Parsed | None:
+        if (parser.extends or parser).storage is not self.storage:
             return None
-        return Reading(self.values, self.values, {}, frozenset(() if self.zone is None else (self.zone,)))
+        return Parsed(self.values, self.values, {}, frozenset(() if self.zone is None else (self.zone,)))
 
-    def read(self, notation: Notation, european: bool | None = None) -> Reading:
-        if reading := self.cast(notation):
-            return reading
-        if (notation.extends or notation) is NUMBERS and not np.isnan(self.values).all():
-            what = self.holds.name.lower()
+    def read(self, parser: Parser, swapped: bool | None = None) -> Parsed:
+        if parsed := self.cast(parser):
+            return parsed
+        if (parser.extends or parser) is NUMBERS and not np.isnan(self.values).all():
+            what = self.storage.name.lower()
             raise NnstdError(f"it holds {what} where plain numbers are wanted.", "Convert them to numbers first.")
-        return super().read(notation, european)
+        return super().read(parser, swapped)
 
     def without(self, na_values: Sequence[Label]) -> Column:
-        listed = values_among(na_values, DATES if self.holds is Holds.DATES else NUMBERS)
+        listed = values_among(na_values, DATES if self.storage is Storage.DATES else NUMBERS)
         unwanted = np.isin(self.values, listed.astype(self.values.dtype) if self.values.dtype.kind == "f" else listed)
         if not unwanted.any():
             return self
         masked = pd.Series(self.source).mask(unwanted)
         source = masked.to_numpy() if isinstance(masked.dtype, np.dtype) and masked.dtype.kind == "f" else masked.array
-        return ValueColumn(self.holds, self.dtype, np.where(unwanted, np.nan, self.values), source, self.zone)
+        return ValueColumn(self.storage, self.dtype, np.where(unwanted, np.nan, self.values), source, self.zone)
 
     def _find_labels(self) -> Labels:
         source = self.source
@@ -191,7 +195,7 @@ class ListColumn(Column):
     __slots__ = ("_lists",)
 
     def __init__(self, dtype: SourceDtype, lists: pa.Array, ordered: bool = True) -> None:
-        super().__init__(Holds.LISTS, dtype, declared=ordered)
+        super().__init__(Storage.LISTS, dtype, declared=ordered)
         if pa.types.is_nested(lists.type.value_type):
             raise unreadable("lists of lists or of dicts")
         self._lists = lists

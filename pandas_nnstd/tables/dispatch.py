@@ -13,7 +13,7 @@ from pandas_nnstd.arrays import Array, tiles
 from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.parsing import labels as labelling
 from pandas_nnstd.parsing.labels import TEXT, Labels, spell, unreadable
-from pandas_nnstd.parsing.notation import Holds
+from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.parsing.times import NO_ZONE, to_seconds, zone_name
 from pandas_nnstd.tables.columns import Column, ListColumn, TextColumn, ValueColumn
 from pandas_nnstd.tables.dtypes import OBJECT, STR, SourceDtype, named, source_dtype
@@ -25,7 +25,7 @@ _SHARING_PROBE = 2048
 
 def read_plain(array: Any) -> ValueColumn | None:
     if isinstance(array, np.ndarray) and array.dtype.kind in "fiu":
-        return ValueColumn(Holds.NUMBERS, source_dtype(array.dtype), array, array)
+        return ValueColumn(Storage.NUMBERS, source_dtype(array.dtype), array, array)
     return None
 
 
@@ -39,16 +39,16 @@ def read_array(array: Any) -> Column:
             return TextColumn(dtype, array.__arrow_array__())
         return _with_dtype(_read_objects(np.asarray(array)), dtype)
     if isinstance(own, pd.CategoricalDtype):
-        return Column(Holds.LABELS, dtype, _declared_labels(array.codes, own.categories), declared=True)
+        return Column(Storage.LABELS, dtype, _declared_labels(array.codes, own.categories), declared=True)
     if isinstance(own, pd.ArrowDtype):
         return _read_arrow(array, dtype)
     if isinstance(own, pd.SparseDtype):
         return _with_dtype(read_array(pd.Series(np.asarray(array)).to_numpy()), dtype)
     if isinstance(own, pd.PeriodDtype):
         starts = array.asfreq("us", how="start").asi8.view("M8[us]")
-        return ValueColumn(Holds.DATES, dtype, to_seconds(starts), array, NO_ZONE)
+        return ValueColumn(Storage.DATES, dtype, to_seconds(starts), array, NO_ZONE)
     if isinstance(own, pd.IntervalDtype):
-        return Column(Holds.LABELS, dtype, labelling.from_values(*pd.factorize(array, sort=True)), declared=True)
+        return Column(Storage.LABELS, dtype, labelling.from_values(*pd.factorize(array, sort=True)), declared=True)
     if own.kind in _BY_KIND:
         return _BY_KIND[own.kind](array, dtype)
     raise unreadable(f"values of dtype {own}")
@@ -62,9 +62,9 @@ def _with_dtype(column: Column, dtype: SourceDtype) -> Column:
 def _read_numbers(array: Any, dtype: SourceDtype) -> Column:
     plain = array.dtype.numpy_dtype
     if not array.isna().any():
-        return ValueColumn(Holds.NUMBERS, dtype, array.to_numpy(plain), array)
+        return ValueColumn(Storage.NUMBERS, dtype, array.to_numpy(plain), array)
     return ValueColumn(
-        Holds.NUMBERS, dtype, array.to_numpy(plain if plain.kind == "f" else float, na_value=np.nan), array
+        Storage.NUMBERS, dtype, array.to_numpy(plain if plain.kind == "f" else float, na_value=np.nan), array
     )
 
 
@@ -76,16 +76,18 @@ def _read_bools(array: Any, dtype: SourceDtype) -> Column:
     present = labels.counts > 0
     if not present.all():
         labels = Labels(np.minimum(codes, 0), _BOOL_TEXT.filter(present), present[present])
-    return Column(Holds.LABELS, dtype, labels)
+    return Column(Storage.LABELS, dtype, labels)
 
 
 def _read_datetimes(array: Any, dtype: SourceDtype) -> Column:
     array = pd.array(array) if isinstance(array, np.ndarray) else array
-    return ValueColumn(Holds.DATES, dtype, to_seconds(array.asi8.view(f"M8[{array.unit}]")), array, zone_name(array.tz))
+    return ValueColumn(
+        Storage.DATES, dtype, to_seconds(array.asi8.view(f"M8[{array.unit}]")), array, zone_name(array.tz)
+    )
 
 
 def _read_durations(array: Any, dtype: SourceDtype) -> Column:
-    return ValueColumn(Holds.DURATIONS, dtype, to_seconds(np.asarray(array)), array)
+    return ValueColumn(Storage.DURATIONS, dtype, to_seconds(np.asarray(array)), array)
 
 
 def _declared_labels(codes: Array, categories: "pd.Index[Any]") -> Labels:
@@ -108,16 +110,16 @@ def _read_arrow(array: Any, dtype: SourceDtype) -> Column:
         if arrow.ordered:
             categorical = cells.to_pandas().array
             return Column(
-                Holds.LABELS, dtype, _declared_labels(categorical.codes, categorical.categories), declared=True
+                Storage.LABELS, dtype, _declared_labels(categorical.codes, categorical.categories), declared=True
             )
         # An unordered dictionary lists labels as the rows brought them, so its order means nothing.
         plain = read_array(pd.arrays.ArrowExtensionArray(cells.cast(arrow.value_type)))
-        return Column(Holds.LABELS, dtype, plain.labels())
+        return Column(Storage.LABELS, dtype, plain.labels())
     if types.is_decimal(arrow):
         # Through text, since Arrow's direct cast can land beside the nearest float.
-        return ValueColumn(Holds.NUMBERS, dtype, cells.cast(TEXT).cast(pa.float64()).to_numpy(), array)
+        return ValueColumn(Storage.NUMBERS, dtype, cells.cast(TEXT).cast(pa.float64()).to_numpy(), array)
     if types.is_integer(arrow) or types.is_floating(arrow):
-        return ValueColumn(Holds.NUMBERS, dtype, cells.to_numpy(), array)
+        return ValueColumn(Storage.NUMBERS, dtype, cells.to_numpy(), array)
     if types.is_boolean(arrow):
         return _read_bools(array.astype("boolean"), dtype)
     if types.is_temporal(arrow):
@@ -131,20 +133,20 @@ def _read_objects(array: Any, dtype: SourceDtype = OBJECT) -> Column:
     shared = _shared_objects(array)
     if shared is None and (cells := _joined_and_split(array)) is not None:
         return TextColumn(dtype, cells)
-    holds = pd.api.types.infer_dtype(shared[1] if shared else array, skipna=True)
-    if holds == "mixed" and (lists := _read_lists(array)):
+    inferred = pd.api.types.infer_dtype(shared[1] if shared else array, skipna=True)
+    if inferred == "mixed" and (lists := _read_lists(array)):
         return lists
-    if holds == "bytes":
-        dtype = named("object[bytes]")
-    if holds in _TYPED_OBJECTS and (typed := _read_typed_objects(array, holds)):
+    if inferred in ("bytes", "time"):
+        dtype = named(f"object[{inferred}]")
+    if inferred in _TYPED_OBJECTS and (typed := _read_typed_objects(array, inferred)):
         return typed
     try:
-        if holds == "string" and shared is None:
+        if inferred == "string" and shared is None:
             return TextColumn(dtype, pa.array(array, TEXT, from_pandas=True))
         labels = labelling.from_values(*(shared or _distinct_objects(array)))
     except UnicodeEncodeError as error:
         raise NnstdError(f"{error.object!a} is not valid Unicode. Read the data with its right encoding.") from None
-    return Column(Holds.LABELS if holds == "boolean" else Holds.TEXT, dtype, labels)
+    return Column(Storage.LABELS if inferred == "boolean" else Storage.TEXT, dtype, labels)
 
 
 def is_list(arrow: pa.DataType) -> bool:
@@ -214,13 +216,15 @@ _TYPED_OBJECTS = {
 }
 
 
-def _read_typed_objects(array: Array, holds: str) -> Column | None:
+def _read_typed_objects(array: Array, inferred: str) -> Column | None:
     """Objects of one type, or None where they must be read as text: mixed zones, for one."""
-    inner = _TYPED_OBJECTS[holds]
+    inner = _TYPED_OBJECTS[inferred]
     dtype = named(f"object[{inner}]")
     try:
         if inner in ("int64", "float64", "decimal"):
-            return ValueColumn(Holds.NUMBERS, dtype, np.where(pd.isna(array), np.nan, array).astype(np.float64), array)
+            return ValueColumn(
+                Storage.NUMBERS, dtype, np.where(pd.isna(array), np.nan, array).astype(np.float64), array
+            )
         if inner == "period":
             return read_array(pd.PeriodIndex(array).array)
         index = pd.TimedeltaIndex(array) if inner == "timedelta" else pd.DatetimeIndex(array)
@@ -250,7 +254,7 @@ def read_value(value: Any) -> Column:
         stamp = pd.Timestamp(value)
         seconds = to_seconds(np.array([stamp.asm8]))
         return ValueColumn(
-            Holds.DATES, OBJECT, seconds, np.array([value], object), NO_ZONE if stamp.tz is None else "UTC"
+            Storage.DATES, OBJECT, seconds, np.array([value], object), NO_ZONE if stamp.tz is None else "UTC"
         )
     array = np.empty(1, object)
     array[0] = value

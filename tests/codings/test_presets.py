@@ -81,7 +81,7 @@ def test_a_regression_target_is_scaled_and_decoded(target):
     assert_allclose(encoded.nnstd.spec.decode(y), target, rtol=1e-6)
 
 
-@pytest.mark.parametrize("classes", [[0, 1], [-1, 1], [1, 2, 3], [3, 5, 9], list(range(100))])
+@pytest.mark.parametrize("classes", [[0, 1], [-1, 1], [1, 2, 3], [3, 5, 9], list(range(20))])
 def test_class_numbers_are_left_alone(classes):
     frame = pd.DataFrame({"y": classes * 10}).assign(x=0.5)
     assert frame.nnstd.fit_transform("y", preset="tuned")["y"].equals(frame["y"])

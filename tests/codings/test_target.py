@@ -10,7 +10,7 @@ from pandas_nnstd.codings import Target
 from pandas_nnstd.fitting import learning
 from pandas_nnstd.summaries import folds
 
-pytestmark = pytest.mark.filterwarnings("ignore:(Text was|Targets are missing):pandas_nnstd.NnstdWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:(Text was split|Targets are missing):pandas_nnstd.NnstdWarning")
 FEATURES = ["shop", "rare", "common", "store", "tags", "review"]
 
 

@@ -33,13 +33,13 @@ def test_order_of_appearance_runs_across_chunks(voters):
 
 def test_late_labels_name_the_option_in_a_stream_but_not_in_a_file(monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "SETTLING_VALUES", 10)
-    frame = pd.DataFrame({"code": ["1", "2"] * 20 + ["other"] * 20})
+    frame = pd.DataFrame({"size": ["1", "2"] * 20 + ["other"] * 20})
     chunks = [frame[start : start + 10] for start in range(0, 60, 10)]
-    with pytest.raises(nnstd.NnstdError, match=r"kinds=\{'code': 'categorical'\}"):
+    with pytest.raises(nnstd.NnstdError, match=r"kinds=\{'size': 'categorical'\}"):
         nnstd.fit(iter(chunks))
     frame.to_csv(tmp_path / "codes.csv", index=False)
-    assert nnstd.fit(tmp_path / "codes.csv").feature_names == ["code__e1", "code__e2"]
-    assert nnstd.fit(iter(chunks), kinds={"code": "categorical"}).feature_names == ["code__e1", "code__e2"]
+    assert nnstd.fit(tmp_path / "codes.csv").feature_names == ["size__e1", "size__e2"]
+    assert nnstd.fit(iter(chunks), kinds={"size": "categorical"}).feature_names == ["size__e1", "size__e2"]
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def test_targets_that_come_late_are_still_learned():
 
 def test_large_whole_times_survive_float32():
     rows = sales(10, shops=200).assign(day=lambda rows: 1_700_000_077 + rows.index // 200 * 86_400)
-    spec = rows.nnstd.fit(**IN_TIME, drop="day")
+    spec = rows.nnstd.fit(**IN_TIME, drop="day", kinds={"day": "numeric"})
     assert_array_equal(features(rows.astype({"day": "float32"}), spec), features(rows, spec))
 
 

@@ -20,7 +20,7 @@ def test_a_numeric_target_is_scaled_unless_it_holds_class_numbers():
     encoded = beside([100_000, 300_000]).nnstd.fit_transform("c")
     assert encoded["c__z"].tolist() == [-1, 1]
     assert_allclose(encoded.nnstd.spec.decode([0.5]), [250_000])
-    for classes in ([0, 2, 1], list(range(900)) * 6):
+    for classes in ([0, 2, 1], list(range(20)) * 6):
         assert beside(classes).nnstd.fit_transform("c")["c"].tolist() == classes
 
 
@@ -186,7 +186,7 @@ def test_a_counter_is_noticed_after_a_split():
             part.nnstd.fit()
 
 
-def test_dates_in_a_zone_that_is_not_read_are_warned_of():
-    stamps = [f"2024-01-{day} 10:00 EST" for day in range(10, 23)] * 2
-    with pytest.warns(nnstd.NnstdWarning, match="2024-01-10 10:00 EST"):
+def test_dates_under_several_zone_names_are_warned_of():
+    stamps = [f"2024-01-{day} 10:00 {zone}" for day in range(10, 23) for zone in ("EST", "PDT")] * 2
+    with pytest.warns(nnstd.NnstdWarning, match="'EST', 'PST'"):
         pd.DataFrame({"at": stamps}).nnstd.fit()

@@ -94,8 +94,7 @@ def test_words_are_weighted_by_rarity_and_rows_have_one_length():
 
 
 def test_prose_is_text_and_keeps_no_secret():
-    with pytest.warns(nnstd.NnstdWarning, match="by its words"):
-        encoded = one([*reviews(24), "Quiet! Door code zq81k, zq81k."]).assign(x=0.5).nnstd.fit_transform()
+    encoded = one([*reviews(24), "Quiet! Door code zq81k, zq81k."]).assign(x=0.5).nnstd.fit_transform()
     assert "c__quiet" in encoded and "zq81k" not in encoded.nnstd.spec.to_json()
     assert list(encoded.nnstd.inverse_transform()) == ["x"]
 

@@ -25,7 +25,7 @@ def test_times_of_day(typed):
     st.sampled_from(["%H:%M:%S", "%I:%M:%S %p"]),
 )
 def test_any_time_reads_back_equal(times, spelling):
-    assert round_trip([time.strftime(spelling) for time in times]).tolist() == times
+    assert round_trip([time.strftime(spelling) for time in times], kinds={"c": "time"}).tolist() == times
 
 
 def test_a_format_reads_any_time():

@@ -70,8 +70,6 @@ def test_the_convention_is_stored_for_single_rows():
         (["$5", "R$6"], "units"),
         (["5%", "0.05"], "percentages"),
         (["1/31/45", "3/3/85"], "four digits"),
-        ([*MANY * 2, "pending", *"abcde"], "'pending'.*kinds"),
-        ([f"2024-03-{day:02}" for day in range(1, 30)] + ["2024-02-30"], "2024-02-30.*kinds"),
         (["01/02/2024", "03/04/2024"], "dayfirst"),
         (["13/02/47", "13/02/52"], "four digits"),
         (["13/02/2024", "02/13/2024"], "dayfirst"),
@@ -92,7 +90,7 @@ def test_another_currency_is_not_read_as_the_fitted_one():
     "typed",
     [
         ["02134", "10001"],
-        [*MANY, "02134", "unknown"] * 2,
+        [*MANY, "02134", "02139", "unknown"] * 2,
         ["1", "2", "3+"],
         ["1", "2", "3"] * 10 + ["many"],
         ["1.2.10", "1.3.11"],

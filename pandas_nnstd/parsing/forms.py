@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from enum import IntEnum, auto
-from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,7 +18,7 @@ MARKERS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # a spreadsheet's errors
 )
 _MARKER_ARRAY = pa.array(sorted(MARKERS), TEXT)
-_MOST_EXAMPLES = 16
+_MOST_EXAMPLES, _SHOWN_EXAMPLES = 64, 4
 
 
 class Form(IntEnum):
@@ -27,8 +26,8 @@ class Form(IntEnum):
 
     WORD = auto()  # neither a value nor a marker
     MARKER = auto()
-    AMERICAN_ONLY = auto()  # fits only a decimal point, or only month first
-    EUROPEAN_ONLY = auto()  # fits only a decimal comma, or only day first
+    DEFAULT_ONLY = auto()  # fits only a decimal point, or only month first
+    SWAPPED_ONLY = auto()  # fits only a decimal comma, or only day first
     AMBIGUOUS = auto()  # fits both, with different values
     COMMA = auto()
     NOT_DIGITS = auto()  # a number with a fraction, a symbol or separators
@@ -40,10 +39,16 @@ class Form(IntEnum):
     SEASON = auto()  # "2010-11"
     SHORT_YEAR = auto()
     YEAR_FIRST_OR_LAST = auto()  # "24-01-15"
+    YEAR_MAY_BE_FIRST = auto()  # "24/01/15", where it is seldom
+    ZONE_NAME = auto()  # "EST". Its examples are the zones, and not the labels
+    NO_HOURS = auto()  # "47:30" as a duration
 
 
-class Clue(NamedTuple):
-    """How many rows have a form, and the first labels that do, with the rows of each."""
+_COUNTED = (Form.WORD, Form.ZERO_LED)
+
+
+class Examples(NamedTuple):
+    """How many rows have a form, and some labels that do, with the rows of each. Of words, the commonest."""
 
     rows: int
     examples: Mapping[str, int]
@@ -56,45 +61,48 @@ class Clue(NamedTuple):
         return show_some(self.examples)
 
 
-Clues: TypeAlias = Mapping[Form, Clue]
+Forms: TypeAlias = Mapping[Form, Examples]
 
 
-class Reading(NamedTuple):
+class Parsed(NamedTuple):
     """A column's rows under each of two conventions, NaN where there is no value.
 
-    `american` has the decimal point and the month first, and `european` the decimal comma and the day first.
+    `default` has the decimal point and the month first, and `swapped` the decimal comma and the day first.
     `units` holds the symbols and units of numbers, or the zones of dates ("" for none).
     """
 
-    american: Array
-    european: Array
-    clues: Clues = {}
+    default: Array
+    swapped: Array
+    forms: Forms = {}
     units: frozenset[str] = frozenset()
     empty: bool = False  # known to hold no value
 
 
-def rows_with(clues: Clues, form: Form) -> int:
-    return clues[form].rows if form in clues else 0
+def rows_with(forms: Forms, form: Form) -> int:
+    return forms[form].rows if form in forms else 0
 
 
-def merge_clues(left: Clues, right: Clues) -> Clues:
+def merge_forms(left: Forms, right: Forms) -> Forms:
     merged = dict(left)
-    for form, clue in right.items():
+    for form, shown in right.items():
         rows, known = merged.get(form, (0, {}))
-        examples = {text: known.get(text, 0) + clue.examples.get(text, 0) for text in (*known, *clue.examples)}
-        merged[form] = Clue(rows + clue.rows, dict(islice(examples.items(), _MOST_EXAMPLES)))
+        examples = {text: known.get(text, 0) + shown.examples.get(text, 0) for text in (*known, *shown.examples)}
+        commonest = sorted(examples.items(), key=lambda example: -example[1])[:_MOST_EXAMPLES]
+        merged[form] = Examples(rows + shown.rows, dict(commonest))
     return merged
 
 
-def gather(text: pa.Array, counts: Array, forms: Mapping[Form, Array]) -> Clues:
+def gather(text: pa.Array, counts: Array, masks: Mapping[Form, Array]) -> Forms:
     """Count the rows behind each form, given a mask over the labels for each."""
-    clues = {}
-    for form, mask in forms.items():
+    forms = {}
+    for form, mask in masks.items():
         if np.count_nonzero(mask) and len(found := (mask & (counts > 0)).nonzero()[0]):
-            first = found[:_MOST_EXAMPLES]
+            first = found[: _MOST_EXAMPLES if form in _COUNTED else _SHOWN_EXAMPLES]
+            if form is Form.WORD and len(found) > len(first) and counts[found].max() > 1:
+                first = np.sort(found[np.argpartition(counts[found], -len(first))[-len(first) :]])
             examples = dict(zip(labels_at(text, first), counts[first].tolist(), strict=True))
-            clues[form] = Clue(int(counts[found].sum()), examples)
-    return clues
+            forms[form] = Examples(int(counts[found].sum()), examples)
+    return forms
 
 
 def are_markers(text: pa.Array) -> Array:
@@ -104,27 +112,27 @@ def are_markers(text: pa.Array) -> Array:
 
 
 def read_both_ways(
-    labels: Labels, american: Floats, european: Floats, forms: Mapping[Form, Array], units: frozenset[str]
-) -> Reading:
+    labels: Labels, default: Floats, swapped: Floats, masks: Mapping[Form, Array], units: frozenset[str]
+) -> Parsed:
     """Spread per-label values over the rows, and note where the two conventions part."""
-    is_american, is_european = ~np.isnan(american), ~np.isnan(european)
-    unread = ~(is_american | is_european)
+    is_default, is_swapped = ~np.isnan(default), ~np.isnan(swapped)
+    unread = ~(is_default | is_swapped)
     markers = are_markers(labels.text) if unread.any() else unread
-    forms = {
+    masks = {
         Form.WORD: unread & ~markers,
         Form.MARKER: markers,
-        Form.AMERICAN_ONLY: is_american & ~is_european,
-        Form.EUROPEAN_ONLY: is_european & ~is_american,
-        Form.AMBIGUOUS: is_american & is_european & (american != european),
-        **forms,
+        Form.DEFAULT_ONLY: is_default & ~is_swapped,
+        Form.SWAPPED_ONLY: is_swapped & ~is_default,
+        Form.AMBIGUOUS: is_default & is_swapped & (default != swapped),
+        **masks,
     }
-    clues = gather(labels.text, labels.counts, forms)
+    forms = gather(labels.text, labels.counts, masks)
     if unread.all():
         rows = np.broadcast_to(np.nan, len(labels.codes))
-        return Reading(rows, rows, clues, empty=True)
-    if Form.EUROPEAN_ONLY in clues:
-        rows = labels.spread(european, np.nan)
-        return Reading(rows, rows, clues, units)  # the other convention is ruled out, whatever else is found
-    rows = labels.spread(american, np.nan)
-    undecided = Form.AMBIGUOUS in clues and Form.AMERICAN_ONLY not in clues
-    return Reading(rows, labels.spread(european, np.nan) if undecided else rows, clues, units)
+        return Parsed(rows, rows, forms, empty=True)
+    if Form.SWAPPED_ONLY in forms:
+        rows = labels.spread(swapped, np.nan)
+        return Parsed(rows, rows, forms, units)  # the other convention is ruled out, whatever else is found
+    rows = labels.spread(default, np.nan)
+    undecided = Form.AMBIGUOUS in forms and Form.DEFAULT_ONLY not in forms
+    return Parsed(rows, labels.spread(swapped, np.nan) if undecided else rows, forms, units)

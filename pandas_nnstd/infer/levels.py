@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pandas_nnstd.errors import show_some
+from pandas_nnstd.infer import thresholds as limit
 from pandas_nnstd.parsing.labels import Label, unspell
 from pandas_nnstd.parsing.matching import PANDAS_NA_VALUES, Matcher, fold, fold_punctuation, number_in
 from pandas_nnstd.summaries.counts import LabelCounts
@@ -14,6 +15,8 @@ from pandas_nnstd.summaries.counts import LabelCounts
 _LIST_WIDTH = 60
 MOST_CHARACTERS, _CHARACTERS_BESIDE = 2_000_000, 3  # of a vocabulary; and what JSON puts around each label
 _CASE_INSIDE_A_WORD = re.compile(r"[a-z]\d*[A-Z]|[A-Z]\d*[A-Z]\d*[a-z]")
+_ROMAN = re.compile(r"x{0,3}(?:ix|iv|v?i{0,3})")  # III and iii are a major and a minor chord
+_TRUTHS = {"true": "1", "false": "0"}
 
 
 class Levels(NamedTuple):
@@ -23,10 +26,12 @@ class Levels(NamedTuple):
     counts: list[int]
     na_labels: list[str]
     case_clash: Sequence[str] = ()
+    aliases: dict[str, str] = {}  # spellings that a `Matcher` would not find by itself
+    merged_by_case: Sequence[str] = ()  # two that were, if any
 
     def take(self, positions: Sequence[int]) -> "Levels":
         labels, counts = [self.labels[at] for at in positions], [self.counts[at] for at in positions]
-        return Levels(labels, counts, self.na_labels, self.case_clash)
+        return self._replace(labels=labels, counts=counts)
 
     def arranged(self, labels: list[Label]) -> "Levels":
         """In the order of `labels`, which may hold more."""
@@ -39,7 +44,8 @@ class Levels(NamedTuple):
 def find_levels(counted: LabelCounts) -> Levels:
     text, counts, literal = counted.as_list(), counted.counts.tolist(), counted.literal.tolist()
     na_labels = sorted(label for label in PANDAS_NA_VALUES.intersection(text) if counts[text.index(label)])
-    if not any(literal) and len(set(fold(fold_punctuation("\n".join(text))).split("\n"))) == len(text):
+    has_digits = "1" in text or "0" in text
+    if not (any(literal) or has_digits) and len(set(fold(fold_punctuation("\n".join(text))).split("\n"))) == len(text):
         return Levels(list(text), counts, na_labels)  # the usual case: each label is a level
     labels: list[Label] = list(text)
     if any(literal):
@@ -48,19 +54,29 @@ def find_levels(counted: LabelCounts) -> Levels:
     groups = _groups(list(map(fold, plain)))
     clash: Sequence[str] = ()
     if len(groups) < len(text):
-        clash = _case_clash(plain, groups, counted.declared)
+        clash = _case_clash(plain, counts, groups, counted.declared)
         if clash:
             groups = _groups(text if counted.declared else [fold(label, case_matters=True) for label in plain])
     if any(literal) and not all(literal) and not counted.declared:
         groups = _join_numbers_to_text(groups, text, literal)
+    if not counted.declared:
+        groups = _join_truths_to_digits(groups, text)
     if len(groups) == len(text):
         return Levels(labels, counts, na_labels, clash)
     commonest = [
         min(group, key=lambda at: (literal[at], -counts[at], text[at] != plain[at], text[at])) for group in groups
     ]
-    return Levels(
-        [labels[at] for at in commonest], [sum(counts[at] for at in group) for group in groups], na_labels, clash
+    levels, merged = (
+        [labels[at] for at in commonest],
+        [each for each in zip(commonest, groups, strict=True) if each[1][1:]],
     )
+    matcher = Matcher(levels, bool(clash))
+    spellings = [(text[at], text[first]) for first, group in merged for at in group if at != first]
+    aliases = {alias: level for alias, level in sorted(spellings) if matcher.find(alias) is None}
+    by_case = min(
+        (sorted(pair) for pair in spellings if pair[0].casefold() == pair[1].casefold() not in _TRUTHS), default=()
+    )
+    return Levels(levels, [sum(counts[at] for at in group) for group in groups], na_labels, clash, aliases, by_case)
 
 
 def _groups(keys: Sequence[str]) -> list[list[int]]:
@@ -70,18 +86,36 @@ def _groups(keys: Sequence[str]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _case_clash(text: list[str], groups: list[list[int]], declared: bool) -> Sequence[str]:
-    """Spellings that differ by case alone yet look like different things: genotypes, or generated keys."""
+def _case_clash(text: list[str], counts: list[int], groups: list[list[int]], declared: bool) -> Sequence[str]:
+    """Spellings that differ by case alone yet look like different things: genotypes, chords or generated keys."""
     spaced = any(" " in label for label in text)
     answers = any(label.casefold() == "yes" for label in text)  # beside "yes", "No" and "no" are one word
+    clashes = []
     for group in groups:
-        spellings = sorted(text[at] for at in group)
-        if len(group) == 1 or (not declared and len({fold(label, True) for label in spellings}) == 1):
+        if len(group) == 1:
             continue
-        short = sum(map(str.isalpha, spellings[0])) < 3 and not (answers and spellings[0].casefold() == "no")
-        if declared or short or (not spaced and any(map(_CASE_INSIDE_A_WORD.search, spellings))):
-            return spellings
-    return ()
+        stray = limit.STRAY_SPELLING * sum(counts[at] for at in group) if len(groups) > 1 and not declared else -1
+        spellings = sorted(text[at] for at in group if counts[at] > stray)
+        if not declared and len({fold(label, True) for label in spellings}) < 2:
+            continue
+        first = spellings[0].casefold()
+        short = sum(map(str.isalpha, first)) < limit.SHORTEST_WORD and not (answers and first == "no")
+        if (
+            declared
+            or short
+            or _ROMAN.fullmatch(first)
+            or (not spaced and any(map(_CASE_INSIDE_A_WORD.search, spellings)))
+        ):
+            clashes.append(spellings)
+    return min(clashes, default=())
+
+
+def _join_truths_to_digits(groups: list[list[int]], text: list[str]) -> list[list[int]]:
+    """ "true" joins "1", unless there are other numbers than 0 and 1."""
+    keys = [_TRUTHS.get(text[group[0]].casefold(), text[group[0]]) for group in groups]
+    if len(set(keys)) == len(keys) or any(number_in(key) not in (None, 0, 1) for key in keys):
+        return groups
+    return [[at for position in joined for at in groups[position]] for joined in _groups(keys)]
 
 
 def _join_numbers_to_text(groups: list[list[int]], text: list[str], literal: list[bool]) -> list[list[int]]:

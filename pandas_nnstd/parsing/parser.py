@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pandas_nnstd.parsing.clues import Reading
+from pandas_nnstd.parsing.forms import Parsed
 from pandas_nnstd.parsing.labels import Labels
 
 
-class Holds(IntEnum):
+class Storage(IntEnum):
     NUMBERS = auto()
     DURATIONS = auto()
     DATES = auto()
@@ -19,14 +19,14 @@ class Holds(IntEnum):
     TEXT = auto()  # or mixed objects: what these are depends on their values
 
 
-class Notation(NamedTuple):
-    """`parse` and `cast` take whether the European convention holds, or None to read both ways.
+class Parser(NamedTuple):
+    """`parse` and `cast` take whether the swapped convention holds, or None to read both ways.
 
     `cast` reads a whole column without finding its labels, and gives None if it cannot. A column whose dtype
-    `holds` such values needs neither. This notation also reads all that the one which it `extends` does.
+    is its `storage` needs neither. This parser also reads all that the one which it `extends` does.
     """
 
-    parse: Callable[[Labels, bool | None], Reading]
-    holds: Holds | None = None
-    cast: Callable[[pa.Array, bool | None], Reading | None] | None = None
-    extends: "Notation | None" = None
+    parse: Callable[[Labels, bool | None], Parsed]
+    storage: Storage | None = None
+    cast: Callable[[pa.Array, bool | None], Parsed | None] | None = None
+    extends: "Parser | None" = None
