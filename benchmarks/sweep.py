@@ -78,6 +78,10 @@ def _check_column(source: pd.Series, back: pd.Series, about: pd.Series) -> None:
         source, back, text = source[~said], back[~said].infer_objects(), text[~said]
     if is_text:
         text = text.mask(text.str.lower().isin(MARKERS))
+    if "share an output" in about.details:
+        others = back.isna() & text.notna()
+        assert others.mean() < 0.1, f"{source.name}: too many cells were not read"
+        text = text.mask(others)
     if about.kind == "datetime":
         if text.str.contains(r"\d W\d").any():
             text = pd.to_datetime(text + " 1", format="%G W%V %u").astype("string")
@@ -94,6 +98,7 @@ def _check_column(source: pd.Series, back: pd.Series, about: pd.Series) -> None:
         )
         source, back = ((clock - clock.dt.normalize()).dt.total_seconds() for clock in clocks)
     elif "durations" in about.details:
+        text = text.str.replace(r"^(\d+:\d\d(?:\.\d+)?)$", r"0:\1", regex=True)
         source, back = pd.to_timedelta(text).dt.total_seconds(), pd.to_timedelta(back).dt.total_seconds()
     elif is_text:
         factors = text.str.extract("([kKMB])$")[0].map({"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}).fillna(1)

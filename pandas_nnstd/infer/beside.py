@@ -16,8 +16,10 @@ from pandas_nnstd.summaries.values import ValueSummary
 MISTYPED_VALUE = re.compile(r"[-+]?\d[\d.,:/ -]*(?:T[\d:.]+)?")  # "2024-02-30" and "1.2.3" are no words
 
 _NINES = {10.0**digits - 1 for digits in range(2, 13)} | {99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 99999.9}
-_REPEATED = {float(digit * length) for digit in "5678" for length in range(2, 8)}
-_BELOW_NINES = {10.0**digits - less for digits in range(2, 8) for less in (2, 3, 4)}
+_REPEATED = {float(digit * length) for digit in "5678" for length in range(2, 13)} | {
+    float(f"{digit * length}.{digit}") for digit in "78" for length in range(2, 6)
+}
+_BELOW_NINES = {10.0**digits - less for digits in range(2, 13) for less in (2, 3, 4, 5)}
 _CODES = {sign * size for size in _NINES | _REPEATED | _BELOW_NINES for sign in (1, -1)} | {-7.0, -8.0, -9.0}
 NUMBER_CODES = {float(np.float32(code)): code for code in _CODES if abs(code) < 2**24} | {each: each for each in _CODES}
 

@@ -39,6 +39,10 @@ NUMBERED_DATES = Cause(
     "Numbers that look like dates were read as numbers",
     Phrase("Name that format in {}, or pass {}.", Option("formats"), _AS_NUMBERS),
 )
+LETTERS = Cause(
+    "A letter after whole numbers was read as thousands, millions or billions",
+    Phrase("Pass {} or {}.", _AS_NUMBERS, AS_LABELS),
+)
 STOPWATCH = Cause(
     "Times that a clock could show were read as durations", Phrase("Pass {} or {}.", _AS_NUMBERS, _AS_TIMES)
 )

@@ -21,7 +21,7 @@ from pandas_nnstd.parsing.forms import MARKERS, Examples, Form, rows_with
 from pandas_nnstd.parsing.labels import matches
 from pandas_nnstd.parsing.numbers import NUMBERS
 from pandas_nnstd.parsing.parser import Parser, Storage
-from pandas_nnstd.parsing.units import SUFFIXED_NUMBERS, is_well_known
+from pandas_nnstd.parsing.units import SUFFIXED_NUMBERS, is_well_known, unit_name
 from pandas_nnstd.summaries.column import ColumnSummary
 from pandas_nnstd.summaries.parsed import ParsedSummary, parsed_as
 from pandas_nnstd.summaries.vectors import VECTOR_PROBE, Vectors
@@ -32,6 +32,11 @@ _LIKE_A_DATE = (
     rf"(?i)^(?:\d+[-/. ]?)?(?:{MONTH_NAME})[-/. ',]*\d|^\d+[-/. ]?(?:{MONTH_NAME})$|^\d+/\d+/\d+|^\d\d?/\d\d$"
     r"|^\d{4}-\d\d-\d\d[ T]"
 )
+
+
+def _is_code(word: str) -> bool:
+    unit = word.lstrip("0123456789")
+    return bool(_CODE.fullmatch(word)) and not (len(unit) > 1 and is_well_known(unit_name(unit)))
 
 
 class Facts:
@@ -79,10 +84,12 @@ class Facts:
         clock, watch = parsed_as(self.column, TIMES), parsed_as(self.column, DURATIONS)
         if self.column.dtype.inner.startswith("time"):
             return False
-        if watch.values - clock.values > limit.STRAY * watch.values or self.hints_at("stopwatch"):
+        if watch.values - clock.values > limit.STRAY * watch.values:
             return True
         if 0 < rows_with(watch.forms, Form.NO_HOURS) < watch.values:
-            return 3600 <= watch.default.moments.high < limit.HOURS_OF_A_RACE
+            return (0 if self.hints_at("stopwatch") else 3600) <= watch.default.moments.high < limit.HOURS_OF_A_RACE
+        if self.hints_at("stopwatch"):
+            return True
         moments = clock.default.moments
         return (
             moments.high < limit.LONGEST_RACE
@@ -104,7 +111,7 @@ class Facts:
         distinct = math.inf if self.options.forced else read.distinct
         with_unit, multiplied = rows_with(read.forms, Form.UNIT), rows_with(read.forms, Form.MULTIPLIER)
         if multiplied:
-            common = multiplied > limit.MULTIPLIED * read.values or not read.are_whole
+            common = multiplied > limit.MULTIPLIED * read.values or not read.are_whole or self._stay_in_range(read)
             fits = not with_unit and len(read.units) < 2 and (self.options.forced or not self._would_flatten(read))
             return fits and common and distinct >= limit.VALUES_WITH_MULTIPLIER
         if not with_unit or self._are_padded(read):
@@ -113,11 +120,20 @@ class Facts:
         if len(read.units) > 1:  # which the fit refuses
             return len(known) > 1 and with_unit > self.column.present / 2 and distinct >= limit.MANY_VALUES
         throughout = with_unit >= (1 - limit.STRAY) * read.values
-        if known and (throughout or len(known[0]) > 1):
+        is_exception = with_unit <= (1 - limit.MOSTLY) * read.values and not self.options.forced  # "8 months" as an age
+        if known and (throughout or (len(known[0]) > 1 and not is_exception)):
             return distinct >= limit.VALUES_WITH_KNOWN_UNIT
         return throughout and distinct >= limit.MANY_VALUES
 
+    def _stay_in_range(self, suffixed: ParsedSummary) -> bool:
+        """As "45k" does among incomes."""
+        plain = parsed_as(self.column, NUMBERS).default.apart_from().moments
+        return bool(plain.rows) and suffixed.default.apart_from().moments.high <= limit.STRETCH * plain.high
+
     def _would_flatten(self, suffixed: ParsedSummary) -> bool:
+        moments = suffixed.default.apart_from().moments
+        if self.all_have(Form.LETTERED, suffixed) and moments.high > limit.BYTES * moments.low:
+            return True
         plain = parsed_as(self.column, NUMBERS)
         if plain.distinct < 2 or Form.NOT_DIGITS in suffixed.forms:
             return False
@@ -169,7 +185,7 @@ class Facts:
         are_few = words.lists_all and sum(own_words(words).values()) == words.rows
         if self.parser is NUMBERS and Form.ZERO_LED in self.read.forms and not self.read.are_whole:
             return False  # "A", "01" and "01.1" are a classification
-        if self.parser is NUMBERS and all(map(_CODE.fullmatch, words.examples)):
+        if self.parser is NUMBERS and all(map(_is_code, words.examples)):
             return are_few and not self.read.are_whole
         return are_few or self.value_share >= limit.MOSTLY
 

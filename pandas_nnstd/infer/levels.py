@@ -86,6 +86,12 @@ def _groups(keys: Sequence[str]) -> list[list[int]]:
     return list(groups.values())
 
 
+def _is_symbol(word: str) -> bool:
+    """As the genotype Aa and the rating Aaa are."""
+    letters = list(filter(str.isalpha, word))
+    return len(letters) < limit.SHORTEST_WORD or len(set(letters)) == 1
+
+
 def _case_clash(text: list[str], counts: list[int], groups: list[list[int]], declared: bool) -> Sequence[str]:
     """Spellings that differ by case alone yet look like different things: genotypes, chords or generated keys."""
     spaced = any(" " in label for label in text)
@@ -99,7 +105,7 @@ def _case_clash(text: list[str], counts: list[int], groups: list[list[int]], dec
         if not declared and len({fold(label, True) for label in spellings}) < 2:
             continue
         first = spellings[0].casefold()
-        short = sum(map(str.isalpha, first)) < limit.SHORTEST_WORD and not (answers and first == "no")
+        short = all(map(_is_symbol, first.split())) and not (answers and first == "no")
         if (
             declared
             or short

@@ -15,6 +15,8 @@ FEWEST_READ = 0.05  # of the rows must fit a kind that is named. With fewer, the
 VALUES_WITH_KNOWN_UNIT = 3  # distinct ones. "2 kg" and "5 kg" alone are two labels
 VALUES_WITH_MULTIPLIER = 4  # distinct ones. "4K" and "8K" alone are screens
 MULTIPLIED = 0.1  # of whole numbers must have a multiplier. A rare "12B" is a flat's number
+STRETCH = 2  # times the largest plain number. A rare multiplier that stays within it is one
+BYTES = 1e7  # times the least value. Whole numbers with letters that span more are sizes, as "512B" and "4K" are
 FLATTENED = 100  # times the largest plain number. If all multiplied ones lie beyond, "2B" is a stage beside 2 and 3
 
 # Clock or stopwatch

@@ -11,6 +11,7 @@ from pandas_nnstd.infer.levels import (
     sorted_positions,
 )
 from pandas_nnstd.kinds.context import Context
+from pandas_nnstd.parsing.matching import twins
 from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.summaries.column import ColumnSummary
 
@@ -40,6 +41,7 @@ def plan_levels(found: Levels, codings: Codings, column: ColumnSummary, context:
         limits = [coding.level_limits(options.max_levels) for coding in by_level or codings]
         if None not in limits:
             kept = most_frequent(found.counts, ranked, *min(filter(None, limits)))
+            kept |= twins(found.labels, kept)
             order = [position for position in order if position in kept]
     levels = found.take(order)
     for coding in codings:

@@ -35,6 +35,7 @@ class Form(IntEnum):
     ZERO_LED = auto()
     MONTH_AND_YEAR = auto()  # "12.2023", which is a number too
     MULTIPLIER = auto()  # "1.7K"
+    LETTERED = auto()  # "32B" and "6M", whose letter may be no multiplier
     UNIT = auto()  # "50 kg"
     SEASON = auto()  # "2010-11"
     SHORT_YEAR = auto()

@@ -129,6 +129,13 @@ def _without_point(text: str) -> str:
     return text[:-2] if _WHOLE_WITH_POINT.fullmatch(text) else text
 
 
+def twins(labels: Sequence[Label], kept: Iterable[int]) -> set[int]:
+    """The positions of labels that would be taken for a kept one if they were pooled, as "11" would for "11.0"."""
+    wholes = {whole for at in kept if (whole := _without_point(str(labels[at]))).lstrip("-").isdigit()}
+    spellings = wholes | {f"{whole}.0" for whole in wholes}
+    return {at for at, label in enumerate(labels) if label in spellings} if spellings else set()
+
+
 def level_names(levels: Sequence[Label]) -> list[str]:
     """Levels as they stand in output names: a column of whole numbers has no ".0"."""
     names = [str(level) for level in levels]

@@ -63,6 +63,8 @@ def parse_with_suffixes(labels: Labels, swapped: bool | None) -> Parsed:
     if (has_unit := has_unit & is_number).any():
         units = {unit_name(suffixes[code]) for code in np.unique(codes[has_unit[suffixed]]).tolist()}
     forms |= {Form.MULTIPLIER: (factors > 1) & is_number, Form.UNIT: has_unit}
+    if forms[Form.MULTIPLIER].any():
+        forms[Form.LETTERED] = matches(labels.text, r"^\d+[KMB]$")
     # 1.1 * 1000 is not quite 1100.
     scaled = (np.where(factors > 1, np.round(values * factors, 4), values) for values in (default, other))
     return read_both_ways(labels, next(scaled), next(scaled), forms, symbols | units)

@@ -199,3 +199,39 @@ def test_one_cause_gives_one_warning():
     with pytest.warns(nnstd.NnstdWarning) as said:
         table(["3", "Gratis"]).nnstd.transform(spec)
     assert len(said) == 1
+
+
+@pytest.mark.parametrize("odd", ["8 months", "72kg"])
+def test_a_stray_unit_is_not_dropped(odd):
+    assert back([*map(str, range(1, 90)), odd]).tolist() == [*range(1, 90), odd]
+
+
+def test_a_rare_multiplier_within_the_range_is_one():
+    assert back([*map(str, range(30_000, 90_000, 1000)), "45k"]).iloc[-1] == 45_000
+
+
+@pytest.mark.parametrize(
+    "labels", [["512B", "900B", "4K", "618K", "3M"], ["AA Bb", "Aa Bb", "aa bb"], ["AAA", "Aaa", "BBB", "Baa"]]
+)
+def test_labels_that_stay_as_they_are(labels):
+    assert back(labels * 3).tolist() == labels * 3
+
+
+def test_a_letter_throughout_is_a_guess():
+    (said,) = fit(table(["32B", "34B", "36B", "38B"]))[1]
+    assert "billions" in said
+
+
+def test_hours_and_minutes_beside_long_durations():
+    restored = back(["7:30", "8:15", "6:45", "7:30:00"], "sleep_duration")
+    assert restored[0] == restored[3]
+
+
+@pytest.mark.parametrize("codes", [(9999.9, 8888.8), (999, 995), (99_999_999, 99_999_998)])
+def test_a_second_code_does_not_hide_the_first(codes):
+    assert len(fit(table([*range(1, 30), *codes * 3]))[0].describe().loc["c", "outputs"]) == 3
+
+
+def test_a_pooled_label_is_not_taken_for_its_twin():
+    labels = [*["11.0", "a", "b"] * 5, "11", "c", "d"]
+    assert back(labels, kinds={"c": "categorical"}, max_levels=4).tolist()[15] == "11"
