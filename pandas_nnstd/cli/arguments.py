@@ -10,8 +10,8 @@ from pandas_nnstd.cli.terminal import printable
 from pandas_nnstd.codings import REGISTRY
 from pandas_nnstd.codings.presets import PRESETS
 from pandas_nnstd.errors import UNKNOWN_POLICIES, NnstdError, show
+from pandas_nnstd.files.csv.quoting import AUTO
 from pandas_nnstd.files.options import DEFAULTS, UTF8
-from pandas_nnstd.files.quoting import AUTO
 from pandas_nnstd.fitting.options import FitOptions
 from pandas_nnstd.kinds import KINDS
 

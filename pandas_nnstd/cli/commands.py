@@ -17,12 +17,12 @@ from pandas_nnstd.cli.terminal import print_first_rows, print_json, print_line, 
 from pandas_nnstd.cli.wording import in_flags
 from pandas_nnstd.errors import NnstdError, NnstdWarning, Notices, Option, Phrase
 from pandas_nnstd.explore.check import check_drift
-from pandas_nnstd.files.json_lines import named_as_json_lines
+from pandas_nnstd.files.formats.json_lines import named_as_json_lines
 from pandas_nnstd.files.limits import LONGEST_LINE
 from pandas_nnstd.files.opening import as_path, open_source
 from pandas_nnstd.files.source import Source
 from pandas_nnstd.files.streams import decoded_chunks, encode_to_file, encoded_chunks, fit_source, unused_columns
-from pandas_nnstd.files.writing import check_destination, refuse_overwriting, write_csv, write_file
+from pandas_nnstd.files.writing.destination import check_destination, refuse_overwriting, write_csv, write_file
 from pandas_nnstd.layout.describe import describe as describe_layout
 from pandas_nnstd.spec import Spec, attached, layout_of
 from pandas_nnstd.storage.replacement import replacing, writable

@@ -11,16 +11,16 @@ from typing import Any, Protocol, TypeAlias
 import pandas as pd
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show
-from pandas_nnstd.files.feather import FEATHER, FeatherSource
+from pandas_nnstd.files.csv.own_text import OwnTextSource
+from pandas_nnstd.files.formats.feather import FEATHER, FeatherSource
+from pandas_nnstd.files.formats.json_lines import JsonLinesSource, is_json_lines
+from pandas_nnstd.files.formats.memory import ArrowSource, FramesSource
+from pandas_nnstd.files.formats.parquet import ParquetSource
+from pandas_nnstd.files.formats.workbook import WorkbookSource, is_workbook
 from pandas_nnstd.files.joined import JoinedSource
-from pandas_nnstd.files.json_lines import JsonLinesSource, is_json_lines
-from pandas_nnstd.files.memory import ArrowSource, FramesSource
 from pandas_nnstd.files.options import DEFAULTS, Given, checked, said
-from pandas_nnstd.files.own_text import OwnTextSource
 from pandas_nnstd.files.packing import ZIP, unpacked
-from pandas_nnstd.files.parquet import ParquetSource
 from pandas_nnstd.files.source import Source
-from pandas_nnstd.files.workbook import WorkbookSource, is_workbook
 from pandas_nnstd.spec import Spec
 from pandas_nnstd.storage.footers import is_parquet
 from pandas_nnstd.storage.sidecars import is_sidecar

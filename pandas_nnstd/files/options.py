@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from pandas_nnstd.errors import Either, NnstdError, Option, Phrase, require_count, show, suggestion
-from pandas_nnstd.files.aligned import SPACES
-from pandas_nnstd.files.quoting import AUTO, Quoting, check_quoting
+from pandas_nnstd.files.csv.aligned import SPACES
+from pandas_nnstd.files.csv.quoting import AUTO, Quoting, check_quoting
 
 UTF8 = "utf-8-sig"
 

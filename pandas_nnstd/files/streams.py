@@ -14,7 +14,7 @@ from pandas_nnstd.engine.frames import encode_table
 from pandas_nnstd.engine.inverse import decode_table
 from pandas_nnstd.errors import Notices
 from pandas_nnstd.files.source import Source, joined_frames
-from pandas_nnstd.files.writing import write_file
+from pandas_nnstd.files.writing.destination import write_file
 from pandas_nnstd.fitting.options import Columns
 from pandas_nnstd.fitting.sources import Pieces, fit_repeatable, fit_stream
 from pandas_nnstd.layout.base import output_names

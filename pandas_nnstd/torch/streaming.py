@@ -19,8 +19,8 @@ from pandas_nnstd.errors import Notices, require_count
 from pandas_nnstd.files.lanes import lane_count, read_lanes, stretches
 from pandas_nnstd.files.opening import AnySource, open_source
 from pandas_nnstd.files.options import ReadOptions
-from pandas_nnstd.files.parquet_writing import write_parquet
 from pandas_nnstd.files.source import Source, ahead
+from pandas_nnstd.files.writing.parquet import write_parquet
 from pandas_nnstd.spec import Spec
 from pandas_nnstd.torch.matrices import Matrices, MatrixMaker
 from pandas_nnstd.torch.shares import Share, share_of_rank

@@ -15,7 +15,8 @@ from pandas.testing import assert_frame_equal
 
 import pandas_nnstd as nnstd
 from pandas_nnstd.files import source as sources
-from pandas_nnstd.files import streams, text
+from pandas_nnstd.files import streams
+from pandas_nnstd.files.csv import text
 
 ROWS = 1000
 

@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 
 import pandas_nnstd as nnstd
 from pandas_nnstd.cli import main
-from pandas_nnstd.files import workbook
+from pandas_nnstd.files.formats import workbook
 from pandas_nnstd.files.opening import open_source
 from tests.helpers import mixed_table
 

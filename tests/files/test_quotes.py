@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pandas_nnstd as nnstd
-from pandas_nnstd.files import text
+from pandas_nnstd.files.csv import text
 from pandas_nnstd.files.limits import LONGEST_LINE, MOST_COLUMNS
 from pandas_nnstd.storage.footers import LONGEST_FOOTER_LIST
 

@@ -18,10 +18,11 @@ from pandas.testing import assert_frame_equal
 
 import pandas_nnstd as nnstd
 from pandas_nnstd.cli import main
-from pandas_nnstd.files import json_lines, limits
+from pandas_nnstd.files import limits
 from pandas_nnstd.files import source as sources
-from pandas_nnstd.files.parquet_writing import write_parquet
-from pandas_nnstd.files.writing import write_csv
+from pandas_nnstd.files.formats import json_lines
+from pandas_nnstd.files.writing.destination import write_csv
+from pandas_nnstd.files.writing.parquet import write_parquet
 
 FRAME = pd.DataFrame({"size": np.arange(900) % 97 / 4, "town": ["Lyon", "Oslo", "Rome"] * 300, "y": np.sin(range(900))})
 CSV = FRAME.to_csv(index=False).encode()

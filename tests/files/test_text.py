@@ -8,7 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import pandas_nnstd as nnstd
-from pandas_nnstd.files import source, text
+from pandas_nnstd.files import source
+from pandas_nnstd.files.csv import text
 
 CLEAN = "age,income,town\n30,38000.5,Málaga\n36,,New York\n52,940.75,\n42,44000.5,Oslo\n"
 ROWS = [["30", "38000.5", "Málaga"], ["36", None, "New York"], ["52", "940.75", None], ["42", "44000.5", "Oslo"]]

@@ -10,7 +10,8 @@ import pandas_nnstd as nnstd
 from pandas_nnstd.cli.arguments import build_parser, read_keywords
 from pandas_nnstd.cli.wording import in_flags
 from pandas_nnstd.errors import Option
-from pandas_nnstd.files import source, text
+from pandas_nnstd.files import source
+from pandas_nnstd.files.csv import text
 
 BODY = "Oslo,1\nLyon,2\nRome,4\n"
 CLEAN = "town,n\n" + BODY

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_nnstd.errors import NnstdError, Phrase, show
-from pandas_nnstd.files.quoting import DOUBLE_QUOTES
-from pandas_nnstd.files.records import Record
+from pandas_nnstd.files.csv.quoting import DOUBLE_QUOTES
+from pandas_nnstd.files.csv.records import Record
 
 SPACES = " "
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"(?!\S)')

@@ -8,13 +8,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase
-from pandas_nnstd.files.aligned import SPACES, Alignment, find_alignment, has_wide_gaps
-from pandas_nnstd.files.cells import Look, looks_of
-from pandas_nnstd.files.header import Head, Header
+from pandas_nnstd.files.csv.aligned import SPACES, Alignment, find_alignment, has_wide_gaps
+from pandas_nnstd.files.csv.cells import Look, looks_of
+from pandas_nnstd.files.csv.header import Head, Header
+from pandas_nnstd.files.csv.quoting import DOUBLE_QUOTES, NO_QUOTES, Quoting, StrayQuotes, is_wrapped
+from pandas_nnstd.files.csv.records import Record, Splitter
 from pandas_nnstd.files.limits import MOST_COLUMNS, too_many_columns
 from pandas_nnstd.files.options import Given, check_separator, checked
-from pandas_nnstd.files.quoting import DOUBLE_QUOTES, NO_QUOTES, Quoting, StrayQuotes, is_wrapped
-from pandas_nnstd.files.records import Record, Splitter
 
 SEPARATORS = ("\t", ";", "|", ",")  # ties go to the first, since commas also stand in numbers and in prose
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pandas_nnstd.errors import NnstdError, Phrase, show
+from pandas_nnstd.files.csv.quoting import BACKSLASH, DOUBLE_QUOTES, NO_QUOTES, Quoting
 from pandas_nnstd.files.limits import LONGEST_LINE, MOST_COLUMNS, too_many_columns
-from pandas_nnstd.files.quoting import BACKSLASH, DOUBLE_QUOTES, NO_QUOTES, Quoting
 
 
 class Record(NamedTuple):

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from pandas_nnstd.codings.base import PASSTHROUGH
 from pandas_nnstd.errors import NnstdWarning
-from pandas_nnstd.files.formulas import Text, unescaped, unescaped_at_start
+from pandas_nnstd.files.csv.formulas import Text, unescaped, unescaped_at_start
+from pandas_nnstd.files.csv.text import TextSource
 from pandas_nnstd.files.options import Given
-from pandas_nnstd.files.text import TextSource
 from pandas_nnstd.layout.base import output_names
 from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.spec import Spec, layout_of

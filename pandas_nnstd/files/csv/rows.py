@@ -1,11 +1,11 @@
 """Fits a record of a text file to the header's columns, or says which option would."""
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show
-from pandas_nnstd.files.dialect import Dialect
-from pandas_nnstd.files.header import HAS_HEADER
+from pandas_nnstd.files.csv.dialect import Dialect
+from pandas_nnstd.files.csv.header import HAS_HEADER
+from pandas_nnstd.files.csv.quoting import NO_QUOTES
+from pandas_nnstd.files.csv.records import Record
 from pandas_nnstd.files.options import Given
-from pandas_nnstd.files.quoting import NO_QUOTES
-from pandas_nnstd.files.records import Record
 
 
 class RowFitter:

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.files.encodings import as_utf8, codec_name, wrong_encoding
+from pandas_nnstd.files.formats.typed import TypedSource
 from pandas_nnstd.files.limits import LONGEST_LINE, MOST_COLUMNS, line_too_long, too_many_columns
 from pandas_nnstd.files.options import Given
 from pandas_nnstd.files.packing import unpacked
-from pandas_nnstd.files.typed import TypedSource
 from pandas_nnstd.parsing.labels import TEXT
 
 _SUFFIXES = {".jsonl", ".ndjson"}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pandas_nnstd.files.typed import TypedSource
+from pandas_nnstd.files.formats.typed import TypedSource
 from pandas_nnstd.storage.footers import attrs_in
 
 FEATHER = b"ARROW1\0"

@@ -7,9 +7,9 @@ from itertools import pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase
-from pandas_nnstd.files.cells import Look, looks_of
+from pandas_nnstd.files.csv.cells import Look, looks_of
+from pandas_nnstd.files.csv.records import Record
 from pandas_nnstd.files.options import Given
-from pandas_nnstd.files.records import Record
 from pandas_nnstd.tables.table import loose_name
 
 HAS_HEADER, NO_HEADER = Option("header", True), Option("header", False)

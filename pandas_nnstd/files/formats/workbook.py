@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, missing_extra, show, show_some, suggestion
+from pandas_nnstd.files.csv.quoting import Quoting
+from pandas_nnstd.files.csv.text import TextSource
 from pandas_nnstd.files.limits import LARGEST_WORKBOOK
 from pandas_nnstd.files.options import Given
 from pandas_nnstd.files.packing import ZIP, unpacking_faults
-from pandas_nnstd.files.quoting import Quoting
-from pandas_nnstd.files.text import TextSource
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show
-from pandas_nnstd.files.cells import Look, looks_of, numbers_in
-from pandas_nnstd.files.records import Record
+from pandas_nnstd.files.csv.cells import Look, looks_of, numbers_in
+from pandas_nnstd.files.csv.records import Record
 
 TAIL_ROWS = 2000
 _TOTAL = re.compile(r"(?i)(?:(?:grand|sub)[ -]?)?(?:total[se]?|totaal|sum|summe|suma|gesamt\w*|average|mean)\b:?")

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from pandas_nnstd.arrays import tiles
 from pandas_nnstd.errors import NnstdError
+from pandas_nnstd.files.formats.typed import TypedSource
 from pandas_nnstd.files.source import Source, column_order
-from pandas_nnstd.files.typed import TypedSource
 from pandas_nnstd.storage.footers import attrs_in
 from pandas_nnstd.tables.table import as_frame
 

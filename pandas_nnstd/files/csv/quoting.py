@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show
-from pandas_nnstd.files.cells import Look, looks_of
+from pandas_nnstd.files.csv.cells import Look, looks_of
 
 AUTO = "auto"
 NO_QUOTES, DOUBLE_QUOTES, BACKSLASH = Option("quote", None), Option("quote", '"'), Option("escape", "\\")

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pandas_nnstd.files.cells import Look, looks_of
+from pandas_nnstd.files.csv.cells import Look, looks_of
 
 _MISSING = "__HIVE_DEFAULT_PARTITION__"
 _LABELS = pa.dictionary(pa.int32(), pa.string())

@@ -14,15 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pandas_nnstd.errors import NnstdError
-from pandas_nnstd.files.blocks import NeedsCare, row_blocks
-from pandas_nnstd.files.dialect import sniff
+from pandas_nnstd.files.csv.blocks import NeedsCare, row_blocks
+from pandas_nnstd.files.csv.dialect import sniff
+from pandas_nnstd.files.csv.footer import TAIL_ROWS, refuse_footer, without_last_records, without_last_rows
+from pandas_nnstd.files.csv.records import Record
+from pandas_nnstd.files.csv.rows import RowFitter
 from pandas_nnstd.files.encodings import as_utf8, codec_name, holds_nul, wrong_encoding
-from pandas_nnstd.files.footer import TAIL_ROWS, refuse_footer, without_last_records, without_last_rows
 from pandas_nnstd.files.limits import LONGEST_LINE, bounded_lines
 from pandas_nnstd.files.options import Given
 from pandas_nnstd.files.packing import unpacked
-from pandas_nnstd.files.records import Record
-from pandas_nnstd.files.rows import RowFitter
 from pandas_nnstd.files.source import TableSource, ahead, gathered
 from pandas_nnstd.parsing.labels import TEXT, text_bytes
 from pandas_nnstd.tables.conventions import Conventions

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from pandas_nnstd.arrays import Array
+from pandas_nnstd.files.csv.quoting import Quoting
 from pandas_nnstd.files.limits import LONGEST_LINE
-from pandas_nnstd.files.quoting import Quoting
 
 
 class NeedsCare(Exception):

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError
+from pandas_nnstd.files.formats.partitions import key_columns, partition_keys
+from pandas_nnstd.files.formats.typed import TypedSource, index_columns, undescribed
 from pandas_nnstd.files.limits import MOST_COLUMNS, too_many_columns
-from pandas_nnstd.files.partitions import key_columns, partition_keys
 from pandas_nnstd.files.source import RowGroup, column_order
-from pandas_nnstd.files.typed import TypedSource, index_columns, undescribed
 from pandas_nnstd.spec import Spec
 from pandas_nnstd.storage.footers import INT96_UNIT, parquet_attrs, parquet_parts
 

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError
-from pandas_nnstd.files.cell_writing import arrays_of, as_text, index_levels
-from pandas_nnstd.files.formulas import escaped
-from pandas_nnstd.files.parquet_writing import write_parquet
+from pandas_nnstd.files.csv.formulas import escaped
 from pandas_nnstd.files.source import Source
+from pandas_nnstd.files.writing.cells import arrays_of, as_text, index_levels
+from pandas_nnstd.files.writing.parquet import write_parquet
 from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.spec import Spec
 from pandas_nnstd.storage.replacement import replacing, writable

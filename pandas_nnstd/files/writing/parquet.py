@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError
-from pandas_nnstd.files.cell_writing import arrays_of, as_text, index_levels
+from pandas_nnstd.files.writing.cells import arrays_of, as_text, index_levels
 from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.spec import Spec, layout_of
 from pandas_nnstd.storage.footers import ATTRS_KEY, PARQUET_ATTRS

@@ -1,0 +1,1 @@
+"""Frames that come in chunks, written to one file."""
