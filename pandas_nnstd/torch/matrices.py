@@ -1,7 +1,8 @@
 """Turns a source's chunks, whether they are encoded already or not, into the arrays of a batch."""
 
 from collections.abc import Hashable, Iterator
-from typing import TypeAlias
+from copy import copy
+from typing import Self, TypeAlias
 
 import pandas as pd
 
@@ -64,3 +65,9 @@ class MatrixMaker:
                 columns[str(self.weight)] = weights_at(layout, table, table.position(self.weight, "weight"))
             yield pd.DataFrame(columns, copy=False)
         notices.emit()
+
+    def for_encoded_chunks(self) -> Self:
+        """The maker that takes what `encoded_chunks` gave."""
+        maker = copy(self)
+        maker._is_encoded, maker.weight = True, None if self.weight is None else str(self.weight)
+        return maker

@@ -1,14 +1,9 @@
 """Batches for a network from a table that need not fit in memory."""
 
-import os
-import shutil
-import tempfile
 import warnings
-import weakref
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import closing
-from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import torch
@@ -20,10 +15,10 @@ from pandas_nnstd.files.lanes import lane_count, read_lanes, stretches
 from pandas_nnstd.files.opening import AnySource, open_source
 from pandas_nnstd.files.options import ReadOptions
 from pandas_nnstd.files.source import Source, ahead
-from pandas_nnstd.files.writing.parquet import write_parquet
 from pandas_nnstd.spec import Spec
 from pandas_nnstd.torch.matrices import Matrices, MatrixMaker
 from pandas_nnstd.torch.shares import Share, share_of_rank
+from pandas_nnstd.torch.spool import Spool
 
 _BUFFER_CELLS = 1 << 24
 _MOST_BUFFER_ROWS = 1 << 18
@@ -96,8 +91,7 @@ class Stream(IterableDataset[tuple[Tensor, ...]]):
 
     def __init__(self, source: Source, maker: MatrixMaker, batch_size: int, seed: int | None) -> None:
         if (groups := source.row_groups(maker.unused, maker.labels)) is None:
-            source, maker = self._encoded_copy(source, maker)
-            groups = source.row_groups((), ()) or []
+            groups, maker = Spool.of(maker.encoded_chunks(source)).row_groups(), maker.for_encoded_chunks()
         self._groups, self._maker, self._seed = groups, maker, seed
         self._total = sum(group.rows for group in groups)
         self._lanes = 1 if seed is None or not self._total else lane_count(groups)
@@ -108,16 +102,9 @@ class Stream(IterableDataset[tuple[Tensor, ...]]):
         # Shared, since a DataLoader gives its workers a new copy of this object for each epoch.
         self._epochs = torch.zeros(_EPOCH_COUNTERS, dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
 
-    def _encoded_copy(self, source: Source, maker: MatrixMaker) -> tuple[Source, MatrixMaker]:
-        path = Path(tempfile.mkdtemp(prefix="nnstd-"), "encoded.parquet")
-        remove = weakref.finalize(self, _remove, path.parent, os.getpid())
-        try:
-            write_parquet(maker.encoded_chunks(source), path, Source.schema, maker.spec)
-        except BaseException:
-            remove()
-            raise
-        copy = open_source(path)
-        return copy, MatrixMaker(copy, None, maker.weight, "warn")
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._epochs.share_memory_()  # pickle and deepcopy give a private tensor; a worker's is shared already
 
     def __len__(self) -> int:
         return self._share.batches
@@ -173,8 +160,3 @@ class Stream(IterableDataset[tuple[Tensor, ...]]):
                 matrices, held = [np.concatenate(parts) for parts in zip(*held, strict=True)], []
                 yield matrices, np.arange(count) if rng is None else rng.permutation(count)
                 served, count, buffers = served + count, 0, buffers - 1
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # and not a worker that was forked from it
-        shutil.rmtree(folder, ignore_errors=True)

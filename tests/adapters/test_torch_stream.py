@@ -1,10 +1,17 @@
 """Batches from a table that is read as the network trains, and the weights of rows."""
 
+import copy
 import gc
+import io
 import json
+import multiprocessing
+import os
+import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -16,7 +23,7 @@ import torch
 from torch.utils.data import DataLoader
 
 import pandas_nnstd as nnstd
-from pandas_nnstd.torch import dataset, stream, streaming
+from pandas_nnstd.torch import dataset, spool, stream, streaming
 from pandas_nnstd.torch.shares import share_of_rank
 from tests.helpers import mixed_table
 
@@ -30,6 +37,7 @@ SPEC = TABLE.nnstd.fit("y", codings={"y": "raw"}, passthrough="w")
 @pytest.fixture(autouse=True)
 def small_buffers(monkeypatch):
     monkeypatch.setattr(streaming, "_MOST_BUFFER_ROWS", 320)
+    monkeypatch.setattr(spool, "_BLOCK_CELLS", 3000)
 
 
 @pytest.fixture
@@ -107,16 +115,80 @@ def test_a_seed_repeats_the_epochs_which_differ(loading, path):
     assert epochs(0, start=1) == [second] != epochs(1, start=1)
 
 
-def test_spawned_workers_read_the_temporary_copy_which_goes_with_the_stream(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    batches = stream(iter([TABLE]), SPEC, 64, shuffle=True)
-    for context in ("fork", "spawn") if sys.platform == "linux" else ("spawn",):
-        order = order_of(DataLoader(batches, batch_size=None, num_workers=1, multiprocessing_context=context))
-        assert sorted(order) == list(range(ROWS))
-    assert list(tmp_path.glob("nnstd-*"))
+@pytest.mark.parametrize("context", multiprocessing.get_all_start_methods())
+def test_workers_read_the_temporary_copy_in_a_new_order_each_epoch(context):
+    batches = copy.deepcopy(stream(iter([TABLE]), SPEC, 64, True, 0))
+    loader = DataLoader(batches, batch_size=None, num_workers=1, multiprocessing_context=context)
+    first, second = order_of(loader), order_of(loader)
+    assert sorted(first) == sorted(second) == list(range(ROWS))
+    assert first != second
+
+
+def saved_and_loaded(batches):
+    torch.save(batches, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), weights_only=False)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each)), saved_and_loaded])
+@pytest.mark.parametrize("name", ["parquet", "frame"])
+def test_a_copy_outlives_its_stream_and_counts_its_own_epochs(name, copied, path):
+    def two_epochs(batches):
+        return [order_of(DataLoader(batches, batch_size=None, num_workers=2)) for _ in range(2)]
+
+    batches = stream(*SOURCES[name](path), 64, True, 0)
+    batches.set_epoch(3)
+    twin = copied(batches)
+    first, second = two_epochs(batches)
     del batches
     gc.collect()
-    assert not list(tmp_path.glob("nnstd-*"))
+    assert two_epochs(twin) == [first, second]
+    assert first != second
+    assert sorted(first) == list(range(ROWS))
+
+
+def files_open_in(folder):
+    found = []
+    for link in Path("/proc/self/fd").iterdir():
+        with suppress(FileNotFoundError):
+            found.append(os.readlink(link))
+    return [name for name in found if name.startswith(str(folder))]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
+def test_the_temporary_copy_goes_with_the_last_stream_or_with_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    batches = copy.deepcopy(stream(TABLE, SPEC))
+    gc.collect()
+    assert len(files_open_in(tmp_path)) == 1
+    del batches
+    gc.collect()
+    with pytest.raises(nnstd.NnstdError, match="Bern") as _kept:
+        stream(iter([TABLE, TABLE.assign(town="Bern")]), SPEC, unknown="error")
+    assert not files_open_in(tmp_path)
+
+
+KILLED = """
+import os, sys, pandas as pd
+from pandas_nnstd.torch import stream
+
+def chunks():
+    yield from [rows] * 5
+    os.kill(os.getpid(), int(sys.argv[1]))
+
+rows = pd.DataFrame({"x": [0.5, 1.5, 4.0]})
+complete = stream(rows, spec := rows.nnstd.fit())
+stream(chunks(), spec)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_killed_process_leaves_no_rows(name, tmp_path):
+    """It dies with one copy complete and another half written."""
+    number, settings = getattr(signal, name), os.environ | {"TMPDIR": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-c", KILLED, str(int(number))], env=settings, cwd=Path(__file__).parents[2])
+    assert run.returncode == -number
+    assert not [each for each in tmp_path.rglob("*") if each.is_file()]
 
 
 @pytest.mark.parametrize("group_rows", [100, 3000, 8000])
