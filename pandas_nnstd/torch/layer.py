@@ -1,7 +1,6 @@
 """A first layer that embeds `index` columns."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -36,7 +35,8 @@ class InputLayer(nn.Module):
     """
 
     _like: Tensor
-    _extended_digests: Sequence[list[int]] = ()
+    _index_positions: list[int]
+    _extended_digests: list[list[int]] = []  # for layers that were pickled without it
 
     def __init__(self, spec: Spec, widths: int | Mapping[str, int] | None = None) -> None:
         super().__init__()
@@ -52,26 +52,22 @@ class InputLayer(nn.Module):
         self._extended_digests = [list(bytes.fromhex(digest)) for digest in lineage.extends]
 
     def forward(self, X: Tensor) -> Tensor:
-        if X.dtype not in (torch.float32, torch.float64):
-            raise NnstdError(
-                f"X must be float32 or float64, not {X.dtype}: 16-bit floats corrupt indices.",
-                "Leave X as it is, and use torch.autocast or convert the model.",
-            )
-        if X.shape[-1:] != (self.in_features,):
-            raise NnstdError(
-                f"X has the shape {tuple(X.shape)}, and the spec has {self.in_features} feature columns.",
-                "Encode the rows with this layer's spec.",
-            )
-        if not self.embeddings:
-            return X.to(self._like.dtype)
-        indices = [X[..., position].long() for position in self._index_positions]
+        X = _checked(X, self.in_features)
+        embedded = self._embedded(X) if torch.jit.is_scripting() else self._embedded_or_refused(X)  # type: ignore[attr-defined]
+        return _joined(X, self._index_positions, embedded, self._like)
+
+    def _embedded(self, X: Tensor) -> list[Tensor]:
+        embedded: list[Tensor] = []
+        for number, embedding in enumerate(self.embeddings):
+            embedded.append(embedding(X[..., self._index_positions[number]].long()))
+        return embedded
+
+    @torch.jit.unused  # TorchScript has no `try`
+    def _embedded_or_refused(self, X: Tensor) -> list[Tensor]:
         try:
-            embedded = [embedding(rows) for embedding, rows in zip(self.embeddings, indices, strict=True)]
+            return self._embedded(X)
         except IndexError:
             raise NnstdError("X holds an index with no embedding.", "Encode the rows with this layer's spec.") from None
-        edges = pairwise([-1, *self._index_positions, self.in_features])
-        dense = [X[..., left + 1 : right].to(self._like.dtype) for left, right in edges if right > left + 1]
-        return torch.cat([*dense, *embedded], dim=-1)
 
     def reset_parameters(self) -> None:
         """Draw new embeddings, as a layer needs after `to_empty`."""
@@ -108,6 +104,38 @@ class InputLayer(nn.Module):
 
     def extra_repr(self) -> str:
         return f"in_features={self.in_features}, out_features={self.out_features}"
+
+
+def _checked(X: Tensor, width: int) -> Tensor:
+    if X.dtype not in [torch.float32, torch.float64]:
+        raise NnstdError(
+            f"X must be float32 or float64, not {X.dtype}: 16-bit floats corrupt indices.",
+            "Leave X as it is, and use torch.autocast or convert the model.",
+        )
+    if X.dim() == 0 or X.shape[-1] != width:
+        raise NnstdError(
+            f"X has the shape {list(X.shape)}, and the spec has {width} feature columns.",
+            "Encode the rows with this layer's spec.",
+        )
+    return X
+
+
+def _joined(X: Tensor, positions: list[int], embedded: list[Tensor], like: Tensor) -> Tensor:
+    """The columns of `X` that are not at `positions`, in the dtype of `like`, and then the embeddings."""
+    if len(positions) == 0:
+        return X.to(like.dtype)
+    dense: list[Tensor] = []
+    start = 0
+    for stop in positions + [X.shape[-1]]:  # noqa: RUF005  (TorchScript cannot unpack a list)
+        if stop > start:
+            dense.append(X[..., start:stop].to(like.dtype))
+        start = stop + 1
+    return torch.cat(dense + embedded, dim=-1)
+
+
+# These look at shapes and dtypes, which torch.fx does not know while it traces. It records each as one call.
+torch.fx.wrap("_checked")
+torch.fx.wrap("_joined")
 
 
 def _as_bytes(digest: Tensor) -> list[float]:

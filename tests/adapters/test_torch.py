@@ -1,13 +1,16 @@
 import copy
 import io
+import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from torch import nn
+from torch.export import Dim
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import ConcatDataset, DataLoader, Subset, TensorDataset, default_collate
 
@@ -127,6 +130,51 @@ def test_refuses_input_that_would_give_wrong_embeddings(encoded):
         layer(X[:, :2])
     with pytest.raises(NnstdError, match="no embedding"):
         layer(X + 100)
+
+
+def scripted(network, X):
+    torch.jit.save(torch.jit.script(network), file := io.BytesIO())
+    return torch.jit.load(io.BytesIO(file.getvalue()))
+
+
+COMPILERS = {
+    "script": scripted,
+    "trace": torch.jit.trace,
+    "fx": lambda network, X: torch.fx.symbolic_trace(network),
+    "fx and pickle": lambda network, X: pickle.loads(pickle.dumps(torch.fx.symbolic_trace(network))),
+    "fx and script": lambda network, X: scripted(torch.fx.symbolic_trace(network), X),
+    "export": lambda network, X: torch.export.export(network, (X,), dynamic_shapes=({0: Dim("rows")},)).module(),
+    "compile": lambda network, X: torch.compile(network, fullgraph=True, backend="eager"),
+}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("options", [{}, {"codings": CODINGS}, {"codings": CODINGS, "drop": "price"}])
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*torch.jit")
+def test_a_compiled_network_gives_the_same_outputs(compiler, options, sales):
+    encoded = sales.nnstd.fit_transform(**options)
+    layer, (X,) = InputLayer(encoded.nnstd.spec), dataset(encoded).tensors
+    network = nn.Sequential(layer, nn.Linear(layer.out_features, 2))
+    torch.testing.assert_close(COMPILERS[compiler](network, X[:5])(X), network(X))
+
+
+@pytest.mark.parametrize(("compiler", "error"), [("script", torch.jit.Error), ("fx", NnstdError)])
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_compiled_layer_checks_its_input_and_follows_the_models_dtype(compiler, error, encoded):
+    X = dataset(encoded).tensors[0]
+    layer = COMPILERS[compiler](InputLayer(encoded.nnstd.spec), X)
+    with pytest.raises(error, match="16-bit"):
+        layer(X.half())
+    with pytest.raises(error, match="3 feature columns"):
+        layer(X[:, :2])
+    assert layer.to(torch.bfloat16)(X).dtype == torch.bfloat16
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_layer_that_the_first_release_pickled_can_be_scripted():
+    layer = torch.load(Path(__file__).parents[1] / "stored/format-1/shops/network.pt", weights_only=False)[0]
+    X = torch.ones(2, layer.in_features)
+    torch.testing.assert_close(scripted(layer, X)(X), layer(X))
 
 
 def test_a_checkpoint_loads_under_its_own_spec_only(sales, encoded):
