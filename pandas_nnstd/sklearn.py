@@ -293,6 +293,8 @@ def _learns(table: Table, options: Mapping[str, Any]) -> bool:
 
 def _with_targets(frame: pd.DataFrame, y: Any) -> tuple[Table, list[Any]]:
     """The rows with `y` as their last columns, and the names of those."""
+    if hasattr(y, "toarray"):  # sparse, as scikit-learn allows for several labels a row
+        y = y.toarray()
     targets = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
     check_consistent_length(frame, targets)
     names, taken = [], {loose_name(name) for name in frame.columns}

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
@@ -145,6 +146,17 @@ def test_fit_transform_warns_once_for_each_cause():
     with pytest.warns(NnstdWarning, match="inf") as caught:
         Standardizer().fit_transform(pd.DataFrame({"size": [1.0, 2.0, np.inf]}))
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    "container",
+    [sparse.csr_matrix, sparse.csc_array, sparse.coo_array, lambda y: pd.DataFrame(y).astype(pd.SparseDtype(y.dtype))],
+)
+@pytest.mark.parametrize("dtype", [int, bool, float])
+@pytest.mark.parametrize("labels", [1, 3])
+def test_a_sparse_y_teaches_what_a_dense_one_does(container, dtype, labels, penguins):
+    X, y = penguins.drop(columns="species"), pd.get_dummies(penguins["species"]).to_numpy(dtype)[:, :labels]
+    np.testing.assert_array_equal(*(Standardizer("tuned").fit_transform(X, each) for each in (container(y), y)))
 
 
 def test_a_failed_fit_leaves_it_unfitted(homes):
