@@ -20,7 +20,8 @@ from pandas_nnstd.fitting.options import Columns, FitOptions, Options
 from pandas_nnstd.fitting.sources import merge_all
 from pandas_nnstd.kinds.base import Field
 from pandas_nnstd.spec import Spec, layout_of
-from pandas_nnstd.storage.footers import parquet_attrs
+from pandas_nnstd.storage.footers import ATTRS_KEY, parquet_attrs
+from pandas_nnstd.tables.conventions import Conventions
 from pandas_nnstd.tables.table import Names, Table
 
 try:
@@ -28,6 +29,7 @@ try:
     from dask.dataframe.dask_expr.io.parquet import ReadParquet
     from dask.dataframe.extensions import register_dataframe_accessor
     from dask.delayed import delayed
+    from dask.tokenize import normalize_token
 except ImportError as error:
     raise missing_extra('"dask[dataframe]"', "dask") from error
 
@@ -202,7 +204,7 @@ class DaskAccessor:
         return self._mapped(_decode, spec, dtypes, meta=meta.astype(dtypes))
 
     def _mapped(self, function: Any, spec: Spec, *arguments: Any, meta: pd.DataFrame) -> dd.DataFrame:
-        # Dask's cache keys ignore attrs, so the spec goes as an argument.
+        # The spec goes as an argument, since a partition may have lost its attrs.
         mapped: dd.DataFrame = self._frame.map_partitions(
             function, spec.to_json(), *arguments, meta=meta, enforce_metadata=False
         )
@@ -230,7 +232,21 @@ class Partitions(Chunks):
 def _parts_read(reading: Any) -> list[Any]:
     """Arrow's fragments for the files of a `read_parquet`. Each of Dask's two readers keeps them in its own way."""
     found = reading._dataset_info
-    return list(found["ds"].get_fragments()) if "ds" in found else [each.fragment for each in found["fragments"]]
+    if "ds" in found:
+        return list(found["ds"].get_fragments())
+    return [getattr(each, "fragment", each) for each in found["fragments"]]  # only later releases wrap them
+
+
+def _add_attrs_to_token(kind: type) -> None:
+    """Dask takes objects with one token for the same, and leaves `attrs` out of it. Ours say what the values mean."""
+    tokens: Any = normalize_token
+    plain = tokens.dispatch(kind)
+
+    def with_attrs(rows: pd.DataFrame | pd.Series) -> Any:
+        ours = [rows.attrs.get(ATTRS_KEY), *Conventions.from_attrs(rows.attrs)]
+        return [plain(rows), ours] if any(ours) else plain(rows)
+
+    tokens.register(kind, with_attrs)
 
 
 def _dtype_if_missing(field: Field, source: Any) -> str | None:
@@ -266,4 +282,6 @@ def _decode(partition: pd.DataFrame, text: str, dtypes: Mapping[Hashable, Any]) 
     return decoded.astype({name: dtype for name, dtype in dtypes.items() if decoded[name].dtype.kind != "f"})
 
 
+_add_attrs_to_token(pd.DataFrame)
+_add_attrs_to_token(pd.Series)
 register_dataframe_accessor("nnstd")(DaskAccessor)  # type: ignore[no-untyped-call]

@@ -9,9 +9,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import pandas_nnstd as nnstd
+from pandas_nnstd.tables.conventions import Conventions
 
 pytestmark = pytest.mark.extras
 
+dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")
 pytest.importorskip("pandas_nnstd.dask")
 
@@ -73,6 +75,43 @@ def test_two_specs_do_not_share_a_result(orders):
     first, second = dd.compute(*(frame.nnstd.transform(spec, unknown="ignore") for spec in specs))
     assert [first.nnstd.spec, second.nnstd.spec] == specs
     assert not first.equals(second)
+
+
+@pytest.mark.parametrize(
+    "spread",
+    [
+        lambda frame: dd.from_pandas(frame, 2),
+        lambda frame: dd.from_pandas(frame["rooms__z"], 2).to_frame(),
+        lambda frame: dd.from_map(pd.DataFrame.copy, [frame]),
+        lambda frame: dd.from_delayed([dask.delayed(frame, pure=True)]),
+    ],
+    ids=["from_pandas", "a series", "from_map", "from_delayed"],
+)
+def test_frames_with_equal_values_keep_their_own_specs(spread):
+    sources = [pd.DataFrame({"rooms": rooms}) for rooms in ([2, 4], [20, 40])]
+    encoded = [source.nnstd.fit_transform() for source in sources]
+    assert encoded[0].equals(encoded[1])
+    frames = list(map(spread, encoded))
+    assert [frame.nnstd.spec for frame in frames] == [frame.nnstd.spec for frame in encoded]
+    decoded = dd.compute(*(frame.nnstd.inverse_transform() for frame in frames))
+    assert [list(frame["rooms"]) for frame in decoded] == [[2, 4], [20, 40]]
+
+
+def test_a_frame_with_no_spec_does_not_borrow_one():
+    encoded = pd.DataFrame({"rooms": [2, 4]}).nnstd.fit_transform()
+    bare = encoded.copy()
+    bare.attrs = {}
+    frames = [dd.from_pandas(frame, 2) for frame in (encoded, bare)]
+    with pytest.raises(nnstd.NnstdError, match="attach"):
+        frames[1].nnstd.inverse_transform()
+
+
+def test_frames_with_equal_text_keep_their_files_decimal_marks():
+    frames = [pd.DataFrame({"size": ["1,234", "2,345", "3,456"]}) for _ in range(2)]
+    for frame, semicolons in zip(frames, (True, False), strict=True):
+        frame.attrs = Conventions(text_file=True, semicolons=semicolons).as_attrs()
+    spread = [dd.from_pandas(frame, 1) for frame in frames]
+    assert [frame.compute().attrs for frame in spread] == [frame.attrs for frame in frames]
 
 
 def test_a_parquet_folder_has_the_spec_and_one_schema(orders, tmp_path):
