@@ -45,7 +45,7 @@ class Graph(Nodes, Backend):
         return self._unary("Sin", values)
 
     def cos(self, values: Tensor) -> Tensor:
-        return self._unary("Cos", values)
+        return self.sin(math.pi / 2 - values)  # onnxruntime has no Cos in float64 before 1.29
 
     def exp(self, values: Tensor) -> Tensor:
         return self._unary("Exp", values)
@@ -187,7 +187,10 @@ class Graph(Nodes, Backend):
 
     def bags(self, codes: Tensor) -> GraphBags:
         """From a row of codes for each cell, which may repeat."""
-        ordered = self.node("TopK", [codes, self.node("Shape", [codes], INTEGER, 1, start=1)], INTEGER, 2, outputs=2)
+        # One more row while sorting, since older onnxruntimes end the process when TopK gets none.
+        padded = self.node("Pad", [codes, self.constant(np.array([0, 0, 1, 0]))], INTEGER, 2)
+        ordered = self.node("TopK", [padded, self.node("Shape", [codes], INTEGER, 1, start=1)], INTEGER, 2, outputs=2)
+        ordered = ordered[0:-1]
         return GraphBags(self.where(ordered == self.preceding(ordered), -1, ordered))
 
     def preceding(self, codes: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ except ModuleNotFoundError as error:
 Dtype: TypeAlias = np.dtype[Any]
 BOOL, INTEGER, FLOAT, STRING = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64), np.dtype(object)
 _COMPARISONS = frozenset({"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"})
+_FLOAT32_TINY, _FLOAT32_STEP = 2.0**-126, 2.0**-23
 
 
 def _operator(name: str, reflected: bool = False) -> "Callable[[Tensor, Any], Tensor]":
@@ -67,6 +68,7 @@ class Nodes:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self._made: dict[Any, Tensor] = {}
+        self._numbers: dict[str, Any] = {}  # the constants that hold a single float, by name
         self._first_input: Tensor | None = None
 
     def add_input(self, name: str, dtype: Dtype, shape: Sequence[int | str]) -> Tensor:
@@ -90,6 +92,8 @@ class Nodes:
         if key not in self._made:
             self._made[key] = Tensor(self, f"{self.prefix}{len(self._made)}", array.dtype, array.ndim)
             self.constants.append(initializer(self._made[key].name, array))
+            if array.dtype == FLOAT and array.size == 1:
+                self._numbers[self._made[key].name] = array
         return self._made[key]
 
     def node(
@@ -118,6 +122,15 @@ class Nodes:
 
     def binary(self, operator: str, left: Any, right: Any) -> Tensor:
         left, right = self.alike(left, right, floats=operator == "Div")
+        if operator in ("Add", "Mul") and left.name in self._numbers:
+            left, right = right, left
+        if (number := self._numbers.get(right.name)) is not None:
+            # onnxruntime drops a step that would change nothing in float32, such as x - 1e-50 or x / 1.00000001.
+            # With the signs turned, the result is the same to the last bit and the step stays.
+            if operator in ("Add", "Sub") and 0 < abs(number.item()) < _FLOAT32_TINY:
+                operator, left, right = "Sub", self.constant(number if operator == "Add" else -number), -left
+            elif operator in ("Mul", "Div") and 0 < abs(number.item() - 1) < _FLOAT32_STEP:
+                left, right = -left, self.constant(-number)
         return self.node(
             operator, [left, right], BOOL if operator in _COMPARISONS else left.dtype, max(left.ndim, right.ndim)
         )

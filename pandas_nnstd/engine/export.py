@@ -11,7 +11,8 @@ from pandas_nnstd.backends.graph import Graph
 from pandas_nnstd.backends.tensor import FLOAT, STRING, Tensor, described
 from pandas_nnstd.engine.folds import LATER, Marks, row_folds
 from pandas_nnstd.engine.graph_inputs import FEATURES, GROUP, PROBABILITIES, GraphNames
-from pandas_nnstd.engine.network import OPSET, Network
+from pandas_nnstd.engine.network import Network
+from pandas_nnstd.engine.onnx_models import OPSET, read_model
 from pandas_nnstd.engine.predictions import checked_targets
 from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.kinds.base import NEW_ROW, Cells, Field, RowFolds
@@ -37,6 +38,12 @@ class _Model:
     def add_output(self, name: str, tensor: Tensor, shape: Sequence[int | str]) -> None:
         self.graph.nodes.append(onnx.helper.make_node("Identity", [tensor.name], [name]))
         self.outputs.append(described(name, tensor.dtype, shape))
+
+    def add_classifier(self, target: Field, predicted: Tensor, chances: Tensor, dtype: np.dtype[Any]) -> None:
+        """A classifier gives its class and a chance for each, whatever the target's coding."""
+        graph, classes = self.graph, target.classes or ()
+        self.add_output(self.names.of(target.name), graph.gather(_class_table(classes), predicted), ["rows"])
+        self.add_output(PROBABILITIES, graph.cast(graph.transpose(chances), dtype), ["rows", len(classes)])
 
     def add_predictions(self, targets: Sequence[Field], scores: Tensor, logits: bool, dtype: np.dtype[Any]) -> None:
         graph, classified = self.graph, sum(target.classes is not None for target in targets)
@@ -82,12 +89,17 @@ def to_onnx(layout: Layout, text: str, network: Any, logits: bool) -> Any:
     blocks = [block for field, each in cells.items() for block in field.encode(graph, each, fold)]
     features = graph.transpose(graph.cast(graph.stack(blocks), layout.dtype))
     opsets, functions, version = {"": OPSET, "ai.onnx.ml": _LABEL_OPSET}, [], _IR_VERSION
+    inner = None
     if network is None:
         model.add_output(FEATURES, features, ["rows", width])
     else:
         targets = checked_targets(layout, logits)
-        inner = Network(network, width, sum(target.score_count for target in targets))
-        model.add_predictions(targets, graph.transpose(inner.applied(graph, features)), logits, layout.dtype)
+        inner = Network(network, width, targets)
+        scores = inner.applied(graph, features)
+        if inner.is_classifier:
+            model.add_classifier(targets[0], inner.predicted(graph), scores, layout.dtype)
+        else:
+            model.add_predictions(targets, scores, logits, layout.dtype)
         opsets |= {each.domain: max(each.version, opsets.get(each.domain, 0)) for each in inner.model.opset_import}
         functions, version = list(inner.model.functions), max(version, inner.model.ir_version)
     result = onnx.helper.make_model(
@@ -98,12 +110,14 @@ def to_onnx(layout: Layout, text: str, network: Any, logits: bool) -> Any:
         producer_name="pandas-nnstd",
     )
     onnx.helper.set_model_props(result, {ATTRS_KEY: text})
+    if inner is not None:
+        inner.check_within(result)
     return result
 
 
 def stored_in_model(path: str | os.PathLike[str]) -> str:
     """The spec's JSON in an ONNX file."""
-    stored = {each.key: each.value for each in Network.load(path, weights=False).metadata_props}
+    stored = {each.key: each.value for each in read_model(path).metadata_props}
     if ATTRS_KEY not in stored:
         raise NnstdError("it holds no spec.", "Name a model that a spec exported, or a JSON spec.", source=path)
     return str(stored[ATTRS_KEY])

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _CODE_BITS = 20
 NO_TOKEN = " "  # in the graph's input, for a cell that is there but holds none
+_LONG_CELL = 100  # tokens. In the graph's input, a longer cell keeps only those that count
+_MOST_PADDED, _MOST_PADDED_PER_TOKEN = 50_000_000, 100  # an input that passes both is refused
 
 
 class BagField(Field, frozen=True, kw_only=True):
@@ -174,7 +176,9 @@ class BagField(Field, frozen=True, kw_only=True):
             rows, pieces = column.labels().codes, self.split(column.labels().text)
         count = len(cells.values.sizes) if rows is None else len(column.labels().text)
         spelled = np.array([*self.graph_spelling(pieces.labels), ""], object)[pieces.labels.codes]
-        owners, spelled = pieces.cells[spelled != ""], spelled[spelled != ""]
+        owners, spelled = self._shortened(pieces.cells[spelled != ""], spelled[spelled != ""])
+        sizes = np.bincount(owners, minlength=count + 1).clip(1)
+        self._check_padding(sizes[:-1] if rows is None else sizes[rows])
         places = np.arange(len(owners)) - owners.searchsorted(owners)
         padded = np.full((count + 1, places.max(initial=0) + 1), "", object)  # the last is for the code -1
         padded[:, 0] = NO_TOKEN
@@ -183,6 +187,32 @@ class BagField(Field, frozen=True, kw_only=True):
         if cells.missing is not None:
             padded[cells.missing] = ""
         return {"": padded}
+
+    def _shortened(self, owners: Array, spelled: Array) -> tuple[Array, Array]:
+        """Every row is padded to the longest, so a long cell keeps only the first of each known token and pair."""
+        long = np.flatnonzero(np.bincount(owners)[owners] > _LONG_CELL)
+        if not len(long):
+            return owners, spelled
+        known = {token: code for code, token in enumerate(self.vocabulary)}
+        cells, codes = owners[long], np.array([known.get(token, -1) for token in spelled[long]])
+        needed, spelled = _first_in_cell(cells, codes), spelled.copy()
+        if tables := [table.items for table in self.tables if table.by == "pairs"]:
+            pairs = _pair_keys(COLUMNS, np.where(cells[:-1] == cells[1:], codes[:-1], -1), codes[1:])
+            starts = _first_in_cell(cells[1:], np.where(np.isin(pairs, np.concatenate(tables)), pairs, -1))
+            needed |= np.append(starts, False) | np.append(False, starts)
+            gaps = ~needed & np.append(False, needed[:-1])  # these keep apart words that were no neighbours
+            spelled[long[gaps]] = NO_TOKEN
+            needed |= gaps
+        return np.delete(owners, long[~needed]), np.delete(spelled, long[~needed])
+
+    def _check_padding(self, sizes: Array) -> None:
+        """`sizes` has the number of tokens in each row."""
+        if len(sizes) * sizes.max(initial=0) > max(_MOST_PADDED, _MOST_PADDED_PER_TOKEN * sizes.sum()):
+            raise NnstdError(
+                f"all {len(sizes):,} rows would be padded to the {sizes.max():,} {self.noun}s "
+                f"of the row at position {sizes.argmax():,}.",
+                "Pass fewer rows at a time, or the longest rows by themselves.",
+            ).in_column(self.name)
 
     # Description and drift
 
@@ -234,6 +264,13 @@ class BagField(Field, frozen=True, kw_only=True):
 
 def _pair_keys(xp: Backend, first: Any, second: Any) -> Any:
     return xp.where((first >= 0) & (second >= 0), xp.as_integers(first) * 2**_CODE_BITS + second, -1)
+
+
+def _first_in_cell(cells: Array, keys: Array) -> Array:
+    """Whether each key is the first of its value in its cell. Negative keys never are."""
+    first = np.zeros(len(keys), bool)
+    first[np.unique(np.stack([cells, keys], axis=1), axis=0, return_index=True)[1]] = True
+    return first & (keys >= 0)
 
 
 def _as_bags(cells: Array, keys: Array, count: int) -> Bags:

@@ -1,6 +1,7 @@
 """The exported graph, in the real onnxruntime. The contract runs it for each kind and coding."""
 
 import json
+import operator
 import subprocess
 import sys
 from pathlib import Path
@@ -9,14 +10,14 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
-import torch
 from numpy.testing import assert_allclose
 
 import pandas_nnstd as nnstd
 from pandas_nnstd.backends.columns import Backend
 from pandas_nnstd.backends.graph import Graph
+from pandas_nnstd.backends.tensor import described
 from pandas_nnstd.cli import main
-from pandas_nnstd.torch import InputLayer
+from pandas_nnstd.codings import Target
 from tests.helpers import mixed_table, one, run_onnx
 
 pytestmark = [pytest.mark.extras, pytest.mark.filterwarnings("ignore::pandas_nnstd.NnstdWarning")]
@@ -62,6 +63,74 @@ def test_zones_across_their_clock_changes(zone):
         agrees(spec, one(half_hours.append(half_hours - pd.Timedelta(seconds=1))))
 
 
+def test_no_operator_needs_a_recent_runtime():
+    operators = {node.op_type for node in mixed_table(200).nnstd.fit(preset="tuned").to_onnx().graph.node}
+    assert "Sin" in operators and "Cos" not in operators
+
+
+@pytest.mark.parametrize("coding", ["z", "minmax", "robust", "log", "ramps", "quantile"])
+@pytest.mark.parametrize("unit", [1e-50, -1e-50, 1e-42, 1e-150])
+def test_numbers_too_small_for_float32(coding, unit):
+    frame = one(np.random.default_rng(0).uniform(3, 9, 50) * (abs(unit) if coding == "log" else unit))
+    agrees(frame.nnstd.fit(codings={"c": coding}), frame)
+
+
+@pytest.mark.parametrize("step", [operator.add, operator.sub, operator.mul, operator.truediv])
+@pytest.mark.parametrize("number", [1e-50, -1e-50, 1 + 1e-9, 1 - 1e-9])
+@pytest.mark.parametrize("reflected", [False, True])
+def test_the_runtime_drops_no_step_that_matters_only_in_float64(step, number, reflected):
+    def formula(values):
+        return abs(step(number, abs(values)) if reflected else step(abs(values), number))
+
+    graph, values = Graph("n/", lambda column, suffix: column), np.array([3e-50, 1e-50, 7.0])
+    outputs = [described(formula(graph.input("x", float)).name, values.dtype, ["rows"])]
+    model = onnx.helper.make_model(
+        onnx.helper.make_graph(graph.nodes, "step", graph.inputs, outputs, graph.constants),
+        opset_imports=[onnx.helper.make_opsetid("", 18)],
+        ir_version=8,
+    )
+    assert run_onnx(model, {"x": values})[outputs[0].name].tolist() == formula(values).tolist()
+
+
+def words(rng, count, known=300):
+    return [f"w{number}" for number in rng.integers(0, known, count)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("text", {}),
+        ("text", {"preset": "tuned"}),
+        ("text", {"codings": {"c": Target(by="pairs")}}),
+        ("tags", {}),
+        ("tags", {"preset": "tuned"}),
+    ],
+)
+def test_a_long_cell_does_not_widen_every_row(kind, options):
+    rng, cell = np.random.default_rng(0), " ".join if kind == "text" else list
+    fitted = one([cell(words(rng, 4, 12)) for _ in range(400)] + [None])
+    fitted["y"] = [str(each).count("w1 w2") + str(each).count("w3") + rng.normal(0, 0.1) for each in fitted["c"]]
+    spec = fitted.nnstd.fit("y", kinds={"c": kind}, **options)
+    long = [words(rng, 20_000), words(rng, 20_000, 12), words(rng, 150, 40), ["w1"] * 999, ["new"] * 999]
+    frame = one([*map(cell, long), None, *fitted["c"]])
+    assert spec.onnx_inputs(frame)["c"].shape[1] < (500 if options else 20)
+    agrees(spec, frame)
+
+
+def test_no_rows_of_tags():
+    frame = one([["a", "b"], ["b"], ["a"]])
+    agrees(frame.nnstd.fit(kinds={"c": "tags"}), frame[:0])
+
+
+def test_rows_that_would_be_nearly_all_padding_are_refused():
+    tags = [f"t{number}" for number in range(3000)]
+    spec = one([tags, tags, ["t0"]]).nnstd.fit(kinds={"c": "tags"}, max_levels=3000)
+    frame = one([["t0"]] * 20_000 + [tags])
+    with pytest.raises(nnstd.NnstdError, match=r"'c'.*3,000 tags of the row at position 20,000.*fewer rows"):
+        spec.onnx_inputs(frame)
+    agrees(spec, frame[-3:])
+
+
 def test_names_need_not_be_identifiers():
     names = ["X", "X_2", "", "a b/é", 7, "7", ("a", "b"), "nnstd/0", "probabilities"]
     frame = pd.DataFrame(
@@ -93,7 +162,7 @@ def test_specs_of_format_1():
     agrees(nnstd.Spec.load(STORED / "shops" / "spec.json"), pd.read_parquet(STORED / "shops" / "new.parquet"))
 
 
-@pytest.mark.parametrize("opset", [11, 21])
+@pytest.mark.parametrize("opset", [11, 19])
 @pytest.mark.parametrize(
     "codings",
     [
@@ -128,7 +197,7 @@ def test_predictions_are_decoded_in_the_graph(codings, opset):
         (linear(np.ones((9, 4))), "takes .*9.* gives 5"),
         (linear(np.ones((5, 3))), "gives .*3.* take 4"),
         (linear(np.ones((5, 4)), rows=1), "rows is fixed.*dynamic_shapes"),
-        (torch.nn.Linear(5, 4), "torch.onnx.export"),
+        (np.ones((5, 4)), "torch.onnx.export"),
         (Path(__file__), "not an ONNX model"),
     ],
 )
@@ -172,6 +241,9 @@ def test_the_command_exports_the_same_graph(voters, tmp_path, monkeypatch, capfd
 
 
 def test_one_file_serves_a_trained_network_without_us(tmp_path):
+    torch = pytest.importorskip("torch")  # the other tests also run with the oldest onnx, which its exporter refuses
+    from pandas_nnstd.torch import InputLayer
+
     frame = mixed_table(400).assign(
         note=lambda rows: [f"a {grade} grade for box no{n}" for n, grade in enumerate(rows["grade"])]
     )
