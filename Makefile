@@ -4,8 +4,9 @@ NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 OLDEST := .venv-oldest
 NEWEST := .venv-newest
+OLDEST_EXTRAS := .venv-oldest-extras
 
-.PHONY: demo test test-oldest test-newest lint bench
+.PHONY: demo test test-oldest test-oldest-extras test-newest lint bench
 
 demo: .venv/.core
 	mkdir -p build

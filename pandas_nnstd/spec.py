@@ -1,11 +1,9 @@
 """The fitted, immutable description of how a table is encoded."""
 
 import hashlib
-import os
 from collections.abc import Hashable
 from functools import cached_property
 from itertools import accumulate, pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -22,6 +20,7 @@ from pandas_nnstd.layout.base import Layout, embedding_sizes, output_names
 from pandas_nnstd.layout.describe import describe
 from pandas_nnstd.layout.naming import check_footer
 from pandas_nnstd.storage import ATTRS_KEY, replacing, stored_spec
+from pandas_nnstd.storage.paths import PathName, StorageOptions, as_path
 from pandas_nnstd.tables.table import Table
 
 if TYPE_CHECKING:
@@ -347,28 +346,32 @@ class Spec:
         known = _recent.get(text) if isinstance(text, str) else None
         return known or cls(document.from_json(text))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathName, storage_options: StorageOptions = None) -> None:
         """Write the spec as JSON. An earlier file stays whole until the new one is complete.
 
         Parameters
         ----------
         path : str or path
+        storage_options : dict, optional
+            For a path such as "s3://bucket/key", as in pandas.
 
         Examples
         --------
         >>> pd.DataFrame({"age": [30, 50]}).nnstd.fit().save("spec.json")
         """
-        with replacing(Path(path)) as scratch:
+        with replacing(as_path(path, storage_options)) as scratch:
             scratch.write_text(self._json, encoding="utf-8")
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Spec":
+    def load(cls, path: PathName, storage_options: StorageOptions = None) -> "Spec":
         """Read a spec from a file, without the file's rows.
 
         Parameters
         ----------
         path : str or path
             A JSON spec, an encoded parquet file or folder, an encoded CSV file, or an exported `.onnx` file.
+        storage_options : dict, optional
+            For a path such as "s3://bucket/key", as in pandas.
 
         Returns
         -------
@@ -380,11 +383,12 @@ class Spec:
         >>> Spec.load("train.parquet").feature_names
         ['age__z']
         """
-        if Path(path).suffix.lower() == ".onnx":
+        place = as_path(path, storage_options)
+        if place.suffix.lower() == ".onnx":
             from pandas_nnstd.engine.export import stored_in_model
 
             return cls.from_json(stored_in_model(path))
-        return cls.from_json(stored_spec(Path(path), cls.from_json))
+        return cls.from_json(stored_spec(place, cls.from_json))
 
 
 def layout_of(spec: Spec) -> Layout:

@@ -141,7 +141,8 @@ def _line_numbers(text: str) -> list[int]:
 def read_keywords(parsed: argparse.Namespace) -> dict[str, Any]:
     names = parsed.names and (listed(parsed.names, ()) if len(parsed.names) == 1 else parsed.names)
     quote = None if parsed.quote.lower() == "none" else parsed.quote
-    return {name: getattr(parsed, name) for name in DEFAULTS} | {"names": names, "quote": quote}
+    flagged = DEFAULTS.keys() - {"storage_options"}  # a secret among the arguments would show in the list of processes
+    return {name: getattr(parsed, name) for name in flagged} | {"names": names, "quote": quote}
 
 
 def given_fit_flags(parsed: argparse.Namespace) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -17,14 +16,15 @@ from pandas_nnstd.cli.terminal import print_first_rows, print_json, print_line, 
 from pandas_nnstd.cli.wording import in_flags
 from pandas_nnstd.errors import NnstdError, NnstdWarning, Notices, Option, Phrase
 from pandas_nnstd.explore.check import check_drift
-from pandas_nnstd.files.formats.json_lines import named_as_json_lines
+from pandas_nnstd.files.formats.json_records import named_as_json_lines
 from pandas_nnstd.files.limits import LONGEST_LINE
-from pandas_nnstd.files.opening import as_path, open_source
+from pandas_nnstd.files.opening import open_source
 from pandas_nnstd.files.source import Source
 from pandas_nnstd.files.streams import decoded_chunks, encode_to_file, encoded_chunks, fit_source, unused_columns
 from pandas_nnstd.files.writing.destination import check_destination, refuse_overwriting, write_csv, write_file
 from pandas_nnstd.layout.describe import describe as describe_layout
 from pandas_nnstd.spec import Spec, attached, layout_of
+from pandas_nnstd.storage.paths import AnyPath, as_path, temporary_path
 from pandas_nnstd.storage.replacement import replacing, writable
 from pandas_nnstd.storage.sidecars import spec_beside
 from pandas_nnstd.tables.table import Table
@@ -170,11 +170,11 @@ def _given_spec(parsed: Namespace) -> Spec | None:
     return None if parsed.spec is None else Spec.load(parsed.spec)
 
 
-def _output(parsed: Namespace) -> Path | None:
+def _output(parsed: Namespace) -> AnyPath | None:
     return None if parsed.output in (None, _STANDARD_STREAM) else as_path(parsed.output)
 
 
-def _destination(parsed: Namespace, source: Source) -> Path | None:
+def _destination(parsed: Namespace, source: Source) -> AnyPath | None:
     if destination := _output(parsed):
         check_destination(destination, source)
         if parsed.spec:
@@ -188,7 +188,7 @@ def _opened(parsed: Namespace, spec: Spec | None = None) -> Iterator[Source]:
         yield _open(paths, parsed, spec)
 
 
-def _open(paths: list[Path], parsed: Namespace, spec: Spec | None = None) -> Source:
+def _open(paths: list[AnyPath], parsed: Namespace, spec: Spec | None = None) -> Source:
     source = open_source(paths, read_keywords(parsed), spec)
     if source.doubt and parsed.command != "decode":  # which cannot go on without the spec
         warnings.warn(source.doubt, stacklevel=1)
@@ -196,20 +196,19 @@ def _open(paths: list[Path], parsed: Namespace, spec: Spec | None = None) -> Sou
 
 
 @contextmanager
-def _saved(names: list[str]) -> Iterator[list[Path]]:
+def _saved(names: list[str]) -> Iterator[list[AnyPath]]:
     with ExitStack() as stack:
         yield [stack.enter_context(_rereadable(name)) for name in names]
 
 
 @contextmanager
-def _rereadable(name: str) -> Iterator[Path]:
+def _rereadable(name: str) -> Iterator[AnyPath]:
     """A path that can be read twice: what comes through a pipe is kept in a private temporary file."""
     path = as_path(name)
-    if name != _STANDARD_STREAM and not path.is_fifo():
+    if name != _STANDARD_STREAM and not (isinstance(path, Path) and path.is_fifo()):
         yield path
         return
-    with TemporaryDirectory(prefix="nnstd-") as folder:
-        copy = Path(folder, "input")
+    with temporary_path() as copy:
         with copy.open("wb") as saved, sys.stdin.buffer if name == _STANDARD_STREAM else path.open("rb") as piped:
             shutil.copyfileobj(piped, saved)
         try:
@@ -218,13 +217,14 @@ def _rereadable(name: str) -> Iterator[Path]:
             raise error.in_source("The input" if error.source == copy else error.source) from None
 
 
-def _is_spec(path: Path) -> bool:
+def _is_spec(path: AnyPath) -> bool:
     """A spec is one JSON object, where JSON Lines has another on its second line."""
     if not path.is_file() or named_as_json_lines(path):
         return False
     with path.open("rb") as file:
-        first, second = file.readline(LONGEST_LINE), file.readline(1)
-    return second != b"{" and (path.suffix.lower() == ".json" or first.startswith(b"{"))
+        first, _, rest = file.read(LONGEST_LINE).partition(b"\n")
+    is_named = path.suffix.lower() == ".json" and not first.startswith(b"[")
+    return not rest.startswith(b"{") and (is_named or first.startswith(b"{"))
 
 
 def _print_rows(chunks: Iterator[pd.DataFrame]) -> None:

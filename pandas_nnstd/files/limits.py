@@ -7,7 +7,8 @@ from pandas_nnstd.errors import NnstdError
 
 LONGEST_LINE = 1 << 24  # characters; also of a row whose quoted cells hold line breaks
 MOST_COLUMNS = 120_000  # above the most outputs that a spec can have, so that every encoded file opens
-LARGEST_WORKBOOK = 1 << 31  # bytes when unpacked; a sheet is read whole
+LARGEST_DOCUMENT = 1 << 31  # bytes of a workbook or a JSON array when unpacked, since those are read whole
+MOST_SPARSE_KEYS = 1000  # of JSON objects that have under 1% of them each, since every key is a full column
 
 
 def bounded_lines(text: TextIO) -> Iterator[str]:

@@ -20,6 +20,7 @@ class KeywordOptions(TypedDict, total=False):
     skip_footer: int | None
     ragged: bool
     sheet: str | int | None
+    storage_options: Mapping[str, Any] | None
 
 
 class ReadOptions(KeywordOptions, total=False):

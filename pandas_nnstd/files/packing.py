@@ -1,25 +1,29 @@
 """Opens a file as the bytes that it holds, whether it is plain, compressed or in a zip archive."""
 
-import os
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show, show_some, suggestion
+from pandas_nnstd.storage.paths import AnyPath, arrow_file
 
 ZIP = b"PK\x03\x04"
-_CODECS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", "zstd": rb"\x28\xb5\x2f\xfd"}
+_CODECS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # pzstd begins with a frame to skip
+}
 
 
 @contextmanager
-def unpacked(path: Path, member: object = None) -> Iterator[tuple[pa.NativeFile, pa.NativeFile]]:
+def unpacked(path: AnyPath, member: object = None) -> Iterator[tuple[pa.NativeFile, pa.NativeFile]]:
     """The file as it is on disk, and as the bytes that it holds. `member` names one file of a zip archive."""
-    with unpacking_faults(path), pa.OSFile(os.fspath(path)) as file:
+    with unpacking_faults(path), arrow_file(path) as file:
         start = file.read(10)
         file.seek(0)
         if start.startswith(ZIP):
@@ -38,7 +42,7 @@ def unpacked(path: Path, member: object = None) -> Iterator[tuple[pa.NativeFile,
 
 
 @contextmanager
-def unpacking_faults(path: Path) -> Iterator[None]:
+def unpacking_faults(path: AnyPath) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, BadZipFile, zlib.error) as error:
@@ -47,7 +51,7 @@ def unpacking_faults(path: Path) -> Iterator[None]:
         raise NnstdError(f"it cannot be unpacked ({error}).", "Copy or compress it again.", source=path) from None
 
 
-def _chosen(archive: ZipFile, member: object, path: Path) -> str:
+def _chosen(archive: ZipFile, member: object, path: AnyPath) -> str:
     # macOS adds hidden files of its own.
     names = [each.filename for each in archive.infolist() if not each.is_dir()]
     names = [name for name in names if not PurePosixPath(name).name.startswith(".")]

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError, NnstdWarning, Words, show_some
+from pandas_nnstd.storage.paths import AnyPath, version
 from pandas_nnstd.tables.table import Names
 
 Item = TypeVar("Item")
@@ -42,7 +42,7 @@ class Source(ABC):
     shares_memory = True  # as in `as_frame`
     doubt: NnstdWarning | None = None  # why a file that lies beside this one was not used
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: AnyPath | None = None) -> None:
         self.path = path
         self.paths = [path] if path else []  # all that an output must not replace
         self.attrs: dict[Hashable, Any] = {}
@@ -79,7 +79,7 @@ class TableSource(Source):
 
     reads_ahead = True
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: AnyPath | None) -> None:
         super().__init__(path)
         self._pin(self.paths)
 
@@ -100,14 +100,15 @@ class TableSource(Source):
         return self._with_attrs(self._frame(pa.concat_tables(tables), 0)) if tables else self.empty()
 
     def empty(self) -> pd.DataFrame:
-        return self._with_attrs(self._frame(self.schema.empty_table(), 0))
+        no_rows = [pa.nulls(0, kind) for kind in self.schema.types]  # `empty_table` cannot build every type
+        return self._with_attrs(self._frame(pa.Table.from_arrays(no_rows, schema=self.schema), 0))
 
-    def _pin(self, files: Iterable[Path]) -> None:
+    def _pin(self, files: Iterable[AnyPath]) -> None:
         """Note the state of `files` before they are first read, so that no later pass reads another table."""
-        self._stamps = {file: _stamp(file) for file in files}
+        self._versions = {file: version(file) for file in files}
 
     @contextmanager
-    def _unchanged(self, files: Collection[Path] = ()) -> Iterator[None]:
+    def _unchanged(self, files: Collection[AnyPath] = ()) -> Iterator[None]:
         """Watches `files`, or else all of the source's."""
         self._refuse_changes(files)
         try:
@@ -117,8 +118,8 @@ class TableSource(Source):
             raise
         self._refuse_changes(files)
 
-    def _refuse_changes(self, files: Collection[Path]) -> None:
-        if any(_stamp(file) != self._stamps[file] for file in files or self._stamps):
+    def _refuse_changes(self, files: Collection[AnyPath]) -> None:
+        if any(version(file) != self._versions[file] for file in files or self._versions):
             raise self.fault("it changed while it was being read.", "Run this again when nothing is writing to it.")
 
     def _with_attrs(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -131,14 +132,6 @@ class TableSource(Source):
 
     @abstractmethod
     def _frame(self, table: pa.Table, start: int) -> pd.DataFrame: ...
-
-
-def _stamp(file: Path) -> tuple[int, ...] | None:
-    try:
-        status = file.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns  # a copy can keep the mtime
 
 
 def column_order(

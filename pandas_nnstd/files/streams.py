@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -19,6 +18,7 @@ from pandas_nnstd.fitting.options import Columns
 from pandas_nnstd.fitting.sources import Pieces, fit_repeatable, fit_stream
 from pandas_nnstd.layout.base import output_names
 from pandas_nnstd.spec import Spec, layout_of
+from pandas_nnstd.storage.paths import AnyPath
 from pandas_nnstd.tables.table import Names, Table
 
 _OUTPUT_CELLS = 12_000_000
@@ -90,7 +90,7 @@ def decoded_chunks(source: Source, spec: Spec) -> Iterator[pd.DataFrame]:
     return (decode_table(layout_of(spec), Table(chunk)) for chunk in source.chunks())
 
 
-def encode_to_file(source: Source, destination: Path, spec: Spec, notices: Notices) -> None:
+def encode_to_file(source: Source, destination: AnyPath, spec: Spec, notices: Notices) -> None:
     def chunks() -> Iterator[pd.DataFrame]:
         yield from encoded_chunks(source, spec, notices)
         notices.emit()  # before the file is put in place, since a filter may turn a warning into an error

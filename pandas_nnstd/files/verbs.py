@@ -9,12 +9,13 @@ import pandas as pd
 
 from pandas_nnstd.accessor import NnstdAccessor
 from pandas_nnstd.errors import Notices, Option, require_count
-from pandas_nnstd.files.opening import AnySource, PathLike, as_path, open_source
+from pandas_nnstd.files.opening import AnySource, PathLike, open_source
 from pandas_nnstd.files.options import DEFAULTS, UTF8, KeywordOptions, ReadOptions, said
 from pandas_nnstd.files.source import Source
 from pandas_nnstd.files.streams import encode_to_file, extend_source, fit_source, resized
 from pandas_nnstd.fitting.options import Columns, FitOptions
 from pandas_nnstd.spec import Spec, layout_of
+from pandas_nnstd.storage.paths import as_path
 
 
 class _FitAndReadOptions(FitOptions, ReadOptions, total=False):
@@ -52,13 +53,13 @@ def read(
 ) -> pd.DataFrame | Iterator[pd.DataFrame]:
     r"""Read a table from any source, whole or in chunks.
 
-    The cells of a text file or a workbook stay text, so that "007" and "NA" are not lost: `fit` decides what each
+    The cells of a text file stay text, so that "007" and "NA" are not lost: `fit` decides what each
     column is. A file that could be read in two ways is refused, with the option that settles it.
 
     Parameters
     ----------
     path : path, glob, list of paths, DataFrame, Arrow stream or iterable of frames
-        A file may be CSV or other text (plain, gzip, bz2, zstd or zip), JSON Lines, a workbook, Feather, parquet or a
+        A file may be CSV or other text (plain, gzip, bz2, zstd or zip), JSON, a workbook, Feather, parquet or a
         folder of parquet files. An Arrow stream is anything with `__arrow_c_stream__`: polars, DuckDB or pyarrow.
     names : list of str, optional
         The columns of a file with no header. With `header=True`, they replace the header.
@@ -82,6 +83,8 @@ def read(
         A backslash, for a file that has one before each quote within a cell.
     sheet : str or int, optional
         A workbook's sheet, by name or by position from 0, or the name of a file in a zip archive.
+    storage_options : dict, optional
+        For a path such as "s3://bucket/key", as in pandas.
 
     Returns
     -------
@@ -215,6 +218,6 @@ def transform_file(
     >>> folder.cleanup()
     """
     layout_of(spec)
-    path, notices = as_path(destination), Notices(unknown)
+    path, notices = as_path(destination, reading.get("storage_options")), Notices(unknown)
     with closing(open_source(source, reading)) as opened:
         encode_to_file(opened, path, spec, notices)

@@ -197,7 +197,8 @@ def spell(value: Any) -> tuple[str | None, bool]:
     if isinstance(value, _SCALARS):
         text = str(value)
         return (text.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else text), False
-    if isinstance(value, complex | Iterable):
+    has_no_text = str(value) == object.__repr__(value)
+    if has_no_text or isinstance(value, complex | Iterable | pd.offsets.BaseOffset):
         raise unreadable(f"{type(value).__name__} values such as {show(value)}")
     return str(value), False
 

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterable
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError
+from pandas_nnstd.storage.paths import AnyPath, arrow_dataset, first_bytes
 
 ATTRS_KEY = "nnstd"
 PARQUET_ATTRS = b"PANDAS_ATTRS"
@@ -15,23 +15,22 @@ INT96_UNIT = "us"  # in nanoseconds, Spark's dates before 1677 or after 2262 wra
 LONGEST_FOOTER_LIST = 250_000  # of columns or row groups; Arrow's own limit lets a footer take gigabytes
 
 
-def is_parquet(path: Path) -> bool:
+def is_parquet(path: AnyPath) -> bool:
     """By content, so that the name does not matter. A folder is taken to hold parquet files."""
     if path.is_dir():
         return True
-    with path.open("rb") as file:
-        start = file.read(5)  # one more than the signature, since a text file's first column may be called PAR1
+    start = first_bytes(path, 5)  # one more than the signature, since a text file's first column may be called PAR1
     return start[:4] == b"PAR1" and not start[4:].decode("latin-1").replace("\t", " ").isprintable()
 
 
-def parquet_parts(path: Path) -> list[Any]:
+def parquet_parts(path: AnyPath) -> list[Any]:
     """Arrow's fragments for the file, or for the files in the folder. None of them is opened yet."""
     from pyarrow import dataset  # slow to import
 
     file_format = dataset.ParquetFileFormat(
         coerce_int96_timestamp_unit=INT96_UNIT, thrift_container_size_limit=LONGEST_FOOTER_LIST
     )
-    parts = list(dataset.dataset(path, pa.schema([]), file_format).get_fragments())
+    parts = list(arrow_dataset(path, file_format, pa.schema([])).get_fragments())
     if not parts:
         raise NnstdError(
             "it is a folder with no parquet files.", "Name a file, or a folder that has some.", source=path

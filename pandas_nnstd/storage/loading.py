@@ -2,21 +2,20 @@
 
 import json
 from collections.abc import Callable, Hashable
-from pathlib import Path
 
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError
 from pandas_nnstd.storage.footers import ATTRS_KEY, is_parquet, parquet_attrs, parquet_parts
+from pandas_nnstd.storage.paths import AnyPath
 from pandas_nnstd.storage.sidecars import read_sidecar, spec_beside, stale_spec
 
 
-def stored_spec(path: Path, parse: Callable[[str], Hashable] = str) -> str | bytes:
+def stored_spec(path: AnyPath, parse: Callable[[str], Hashable] = str) -> str | bytes:
     """The JSON in a spec file, in the footer of a parquet file or folder, or beside an encoded CSV file.
 
     `parse` tells whether the files of a folder, written by different releases, hold the same spec.
     """
-    path = path.expanduser()
     if is_parquet(path):
         return _in_footers(path, parse)
     if (beside := read_sidecar(path)) and beside.spec is not None:
@@ -29,7 +28,7 @@ def stored_spec(path: Path, parse: Callable[[str], Hashable] = str) -> str | byt
     return path.read_bytes()
 
 
-def _in_footers(path: Path, parse: Callable[[str], Hashable]) -> str:
+def _in_footers(path: AnyPath, parse: Callable[[str], Hashable]) -> str:
     try:
         attrs = parquet_attrs(path, parquet_parts(path), parse)
     except (pa.ArrowException, json.JSONDecodeError, OSError) as error:

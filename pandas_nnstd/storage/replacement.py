@@ -7,12 +7,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pandas_nnstd.errors import NnstdError
+from pandas_nnstd.storage.paths import AnyPath, temporary_path
 
 _SCRATCH_NAME_CHARACTERS = 50  # of the real name, which may be as long as the system allows
 
 
-def writable(path: Path) -> Path:
+def writable(path: AnyPath) -> AnyPath:
     """The real place of a file that is to be written."""
+    if not isinstance(path, Path):
+        if path.is_web or path.is_dir():
+            raise NnstdError(f"{path} is {'a web address' if path.is_web else 'a folder'}.", "Name a file in a store.")
+        return path
     path = path.expanduser().resolve()  # write through a link, not over it
     if path.is_dir() or not path.parent.is_dir():
         problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"
@@ -25,13 +30,18 @@ def writable(path: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
-    """Yields a scratch path beside `path`, which takes its place only if the block ends well.
+def replacing(path: AnyPath, like: AnyPath | None = None) -> Iterator[Path]:
+    """Yields a local scratch path, which takes the place of `path` only if the block ends well.
 
     It gets the mode and owners of the file that it replaces, and gives no right that the file `like` withholds.
     """
     path = writable(path)
-    models = [each.stat() for each in (path, like) if each and each.exists()]
+    if not isinstance(path, Path):
+        with temporary_path() as scratch:
+            yield scratch
+            path.upload(scratch)
+        return
+    models = [each.stat() for each in (path, like) if isinstance(each, Path) and each.exists()]
     scratch = path.with_name(f".{path.name[:_SCRATCH_NAME_CHARACTERS]}.{os.urandom(4).hex()}.part")
     try:
         scratch.touch(0o600 if models else 0o666, exist_ok=False)

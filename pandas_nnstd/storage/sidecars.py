@@ -2,10 +2,10 @@
 
 import json
 import zlib
-from pathlib import Path
 from typing import NamedTuple
 
 from pandas_nnstd.errors import Either, NnstdError, Phrase
+from pandas_nnstd.storage.paths import AnyPath
 
 _MEMBER = "csv"
 _SPEC_SUFFIX, _ESCAPES_SUFFIX = ".spec.json", ".escaped.json"
@@ -28,21 +28,21 @@ class Sidecar(NamedTuple):
     fits: bool
 
 
-def spec_beside(path: Path) -> Path:
+def spec_beside(path: AnyPath) -> AnyPath:
     """Where the spec of an encoded CSV file is kept."""
     return path.with_name(path.name + _SPEC_SUFFIX)
 
 
-def escapes_beside(path: Path) -> Path:
+def escapes_beside(path: AnyPath) -> AnyPath:
     """Where a CSV file with no spec notes that its formulas are escaped."""
     return path.with_name(path.name + _ESCAPES_SUFFIX)
 
 
-def is_sidecar(path: Path) -> bool:
+def is_sidecar(path: AnyPath) -> bool:
     return path.name.endswith((_SPEC_SUFFIX, _ESCAPES_SUFFIX))
 
 
-def checksum(path: Path) -> str:
+def checksum(path: AnyPath) -> str:
     """Carriage returns do not count, since git and file transfers add and remove them."""
     crc = size = 0
     with path.open("rb") as file:
@@ -67,12 +67,12 @@ def _split(text: str) -> tuple[str, Written | None]:
     return json.dumps(document, ensure_ascii=False, separators=(",", ":")), written
 
 
-def read_sidecar(path: Path) -> Sidecar | None:
+def read_sidecar(path: AnyPath) -> Sidecar | None:
     """What lies beside the text file `path`."""
     path = path.resolve()
-    for beside in filter(Path.is_file, (escapes_beside(path), spec_beside(path))):
+    for beside in (each for each in (escapes_beside(path), spec_beside(path)) if each.is_file()):
         try:
-            text, written = _split(beside.read_text(encoding="utf-8-sig"))
+            text, written = _split(beside.read_bytes().decode("utf-8-sig"))
         except (ValueError, TypeError, RecursionError) as error:
             raise NnstdError(f"it is damaged ({error}).", "Write it again, or delete it.", source=beside) from None
         spec = text if beside == spec_beside(path) else None
@@ -80,7 +80,7 @@ def read_sidecar(path: Path) -> Sidecar | None:
     return None
 
 
-def stale_spec(beside: Path) -> tuple[str, Phrase]:
+def stale_spec(beside: AnyPath) -> tuple[str, Phrase]:
     """The cause and the remedy, for a CSV file that is no longer the one that `beside` was written with."""
     attach = Either(f"call df.nnstd.attach(Spec.load({str(beside)!r}))", f"pass --spec {beside}")
     return (

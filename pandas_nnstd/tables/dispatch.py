@@ -15,6 +15,7 @@ from pandas_nnstd.parsing import labels as labelling
 from pandas_nnstd.parsing.labels import TEXT, Labels, spell, unreadable
 from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.parsing.times import NO_ZONE, to_seconds, zone_name
+from pandas_nnstd.tables.arrow_types import is_list, plain_cells
 from pandas_nnstd.tables.columns import Column, ListColumn, TextColumn, ValueColumn
 from pandas_nnstd.tables.dtypes import OBJECT, STR, SourceDtype, named, source_dtype
 
@@ -98,9 +99,12 @@ def _declared_labels(codes: Array, categories: "pd.Index[Any]") -> Labels:
 
 
 def _read_arrow(array: Any, dtype: SourceDtype) -> Column:
-    cells = array.__arrow_array__()
+    stored = array.__arrow_array__()
+    if (cells := plain_cells(stored)) is not stored:
+        array = pd.arrays.ArrowExtensionArray(cells)
+        dtype = dtype if pa.types.is_string_view(stored.type) else source_dtype(array.dtype)
     arrow, types = cells.type, pa.types
-    if types.is_string(arrow) or types.is_large_string(arrow) or types.is_string_view(arrow) or types.is_null(arrow):
+    if types.is_string(arrow) or types.is_large_string(arrow) or types.is_null(arrow):
         return TextColumn(dtype, cells)
     if types.is_binary(arrow) or types.is_large_binary(arrow) or types.is_fixed_size_binary(arrow):
         return _with_dtype(_read_objects(cells.to_numpy()), dtype)
@@ -142,15 +146,11 @@ def _read_objects(array: Any, dtype: SourceDtype = OBJECT) -> Column:
         return typed
     try:
         if inferred == "string" and shared is None:
-            return TextColumn(dtype, pa.array(array, TEXT, from_pandas=True))
+            return TextColumn(dtype, pa.array(np.where(pd.isna(array), None, array), TEXT))
         labels = labelling.from_values(*(shared or _distinct_objects(array)))
     except UnicodeEncodeError as error:
         raise NnstdError(f"{error.object!a} is not valid Unicode. Read the data with its right encoding.") from None
     return Column(Storage.LABELS if inferred == "boolean" else Storage.TEXT, dtype, labels)
-
-
-def is_list(arrow: pa.DataType) -> bool:
-    return bool(pa.types.is_list(arrow) or pa.types.is_large_list(arrow) or pa.types.is_fixed_size_list(arrow))
 
 
 def _read_lists(array: Array) -> Column | None:

@@ -1,5 +1,6 @@
 """The one way in for data: a table's columns, found by name and read at most once."""
 
+import operator
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -8,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase, show, show_some, suggestion
+from pandas_nnstd.tables.arrow_types import is_list, plain_cells
 from pandas_nnstd.tables.columns import Column, ValueColumn
 from pandas_nnstd.tables.conventions import Conventions
-from pandas_nnstd.tables.dispatch import is_list, read_array, read_plain
+from pandas_nnstd.tables.dispatch import read_array, read_plain
 from pandas_nnstd.tables.dtypes import plain_dtype
 
 
@@ -90,15 +92,14 @@ def as_frame(data: Any, shares_memory: bool = True) -> pd.DataFrame:
     if not hasattr(data, "__arrow_c_stream__"):
         raise NnstdError(f"A table is needed, not {type(data).__name__}.", "Pass a DataFrame or an Arrow table.")
     table = data if isinstance(data, pa.Table) else pa.table(data)
-    for position, field in enumerate(table.schema):
-        if is_list(field.type) and pa.types.is_string_view(field.type.value_type):  # polars' tags, which pandas lacks
-            table = table.set_column(
-                position, field.name, table.column(position).cast(pa.large_list(pa.large_string()))
-            )
+    stored = table.columns
+    plain = list(map(plain_cells, stored))
+    if any(map(operator.is_not, stored, plain)):
+        table = pa.table(plain, table.column_names, metadata=table.schema.metadata)
     noted = table.schema.pandas_metadata
 
     def dtype_for(arrow: pa.DataType) -> Any:
-        if pa.types.is_string(arrow) or pa.types.is_large_string(arrow) or pa.types.is_string_view(arrow):
+        if pa.types.is_string(arrow) or pa.types.is_large_string(arrow):
             return None if noted else text_dtype()
         return pd.ArrowDtype(arrow) if shares_memory and is_list(arrow) else None
 

@@ -124,7 +124,7 @@ def test_rows_in_several_blocks_give_the_least_squares_fit():
     rng, rows = np.random.default_rng(2), 700_000
     start, wait, noise = 1.7e9 + 1e7 * rng.random(rows), rng.integers(0, 5, rows), rng.normal(size=rows)
     frame = pd.DataFrame({"start": start, "end": start + wait, "late": np.arange(rows) > rows - 9, "y": wait + noise})
-    result = frame.nnstd.convergence("y", codings={"late": "dummy"})
+    result = frame.nnstd.convergence("y", codings={"late": "dummy"}, kinds={"start": "numeric", "end": "numeric"})
     least = loop(np.column_stack([(start - 1.7e9) / 1e7, wait, frame["late"]]), wait + noise, 0, 0)[1]
     assert [model.least_cost for model in result._models.values()] == pytest.approx([least] * 2, rel=1e-6)
     assert result.summary["condition_number"].tolist() == [np.inf, np.inf]

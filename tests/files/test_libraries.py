@@ -61,7 +61,7 @@ def book(tmp_path):
 )
 def test_a_workbook_gives_what_the_clean_csv_gives(rows, book, tmp_path):
     (tmp_path / "clean.csv").write_text(CLEAN)
-    assert_frame_equal(nnstd.read(book(orders=rows)), nnstd.read(tmp_path / "clean.csv"))
+    assert_frame_equal(nnstd.read(book(orders=rows)), nnstd.read(tmp_path / "clean.csv").astype({"price": float}))
 
 
 def test_several_sheets_that_hold_data_are_listed(book, capfd):
@@ -89,9 +89,9 @@ def test_workbooks_that_are_refused(book, monkeypatch):
     far = openpyxl.load_workbook(path := book(a=[HEADER, *ROWS]))
     far["a"]["XFD1048576"] = 1  # as a rectangle, this would not fit in memory
     far.save(path)
-    with pytest.raises(nnstd.NnstdError, match="cannot be read as a workbook"):
+    with pytest.raises(nnstd.NnstdError, match=r"line 1,048,576 .*skip_lines"):
         nnstd.read(path)
-    monkeypatch.setattr(workbook, "LARGEST_WORKBOOK", 1000)
+    monkeypatch.setattr(workbook, "LARGEST_DOCUMENT", 1000)
     with pytest.raises(nnstd.NnstdError, match="unpacks to over 1,000 bytes"):
         nnstd.read(path)
 
@@ -139,3 +139,52 @@ def test_a_query_that_gives_other_rows_on_a_second_pass_is_refused():
 def test_a_lazy_frame_is_told_to_collect():
     with pytest.raises(nnstd.NnstdError, match=r"collect\(\)"):
         nnstd.fit(pl.LazyFrame({"a": [1, 2]}))
+
+
+@pytest.mark.parametrize(
+    ("number_format", "stored", "read"),
+    [
+        ("0%", [0.07, 0.125], [7, 12.5]),
+        ("0.0%;[Red]-0.0%", [0.123, -0.5], [12.3, -50]),
+        ('0.0"%"', [1.5, 12.5], [1.5, 12.5]),
+        ("00000", [2134, 10115], ["02134", "10115"]),
+        ("0.00", [1.234, "Free", "1.5"], [1.234, "Free", "1.5"]),
+    ],
+)
+def test_a_cell_is_what_the_sheet_shows(number_format, stored, read, book):
+    made = openpyxl.load_workbook(path := book(a=[["c", "n"], *([cell, 1] for cell in stored)]))
+    for cell in made["a"]["A"][1:]:
+        cell.number_format = number_format
+    made.save(path)
+    assert nnstd.read(path, header=True)["c"].tolist() == read
+
+
+def test_a_sheet_with_formats_gives_the_same_other_cells(book):
+    made = openpyxl.load_workbook(path := book(a=[["Orders"], [], HEADER, *ROWS]))
+    plain = nnstd.read(path)
+    made["a"]["K2"].number_format = "0%"
+    made.save(path)
+    assert_frame_equal(nnstd.read(path), plain)
+
+
+def test_a_numeric_cell_has_no_decimal_mark(book):
+    spec = pd.DataFrame({"c": ["0,5", "12,25", "1500,5"]}).nnstd.fit(dtype="float64")
+    back = nnstd.read(book(a=[["c"], [1.234], [12.5]])).nnstd.transform(spec).nnstd.inverse_transform()
+    assert back["c"].tolist() == pytest.approx([1.234, 12.5], abs=0.01)
+
+
+def test_a_very_hidden_sheet_is_passed_over(book):
+    made = openpyxl.load_workbook(path := book(a=[HEADER, *ROWS], settings=[["n"], [1]]))
+    made["settings"].sheet_state = "veryHidden"
+    made.save(path)
+    assert list(nnstd.read(path)) == HEADER
+
+
+def test_an_enum_keeps_its_order():
+    sizes = duckdb.sql("select s::enum('low', 'mid', 'high') as c from unnest(['high', 'low', 'mid']) t(s)")
+    assert nnstd.fit(sizes, categorical="dummy").feature_names == ["c__low", "c__mid", "c__high"]
+
+
+def test_polars_lists_of_categories():
+    tags = pl.Series([["a"], ["a", "b"]], dtype=pl.List(pl.Enum(["a", "b"])))
+    assert nnstd.fit(pl.DataFrame({"c": tags})).feature_names == ["c__a", "c__b"]

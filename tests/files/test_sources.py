@@ -20,7 +20,7 @@ import pandas_nnstd as nnstd
 from pandas_nnstd.cli import main
 from pandas_nnstd.files import limits
 from pandas_nnstd.files import source as sources
-from pandas_nnstd.files.formats import json_lines
+from pandas_nnstd.files.formats import json_records
 from pandas_nnstd.files.writing.destination import write_csv
 from pandas_nnstd.files.writing.parquet import write_parquet
 
@@ -32,7 +32,7 @@ JSON_LINES = "".join(json.dumps(row) + "\n" for row in FRAME.to_dict("records"))
 @pytest.fixture(autouse=True)
 def small_chunks_in_a_scratch_folder(monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "_CHUNK_CELLS", 1)
-    monkeypatch.setattr(json_lines, "_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(json_records, "_BLOCK_BYTES", 1000)
     monkeypatch.chdir(tmp_path)
 
 
@@ -170,12 +170,12 @@ def test_json_lines_whose_keys_and_types_come_late():
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (b'{"a": 1}\n{"a": "Free"}\n', {}, "lines 1 to 2 .*one type.*read_json"),
-        (b'{"a": 1}\n' * 500 + b'{"a": "Free"}\n', {}, "to 501 .*one type"),
+        (b'{"a": 1}\n{"a": {"b": 2}}\n', {}, "both objects and other values.*read_json"),
+        (b'{"a.b": 1, "a": {"b": 2}}\n' * 2, {}, "both be the column 'a.b'"),
+        (b'[{"a": 1}, 2]', {}, "must be an object"),
         (b'{"a": 1}\n{"a": ', {}, "lines 2 to 2 "),
         (b'{"a": "\xe9"}\n', {}, 'encoding="cp1252"'),
         (FRAME.to_json().encode(), {}, "one JSON document"),
-        (FRAME.to_json(orient="records").encode(), {}, "JSON array"),
         (JSON_LINES, {"sep": ";"}, "sep= does not apply"),
         (b"ARROW1\0\0 cut short", {}, "cannot be read as Feather"),
         (gzip.compress(FRAME.to_parquet()), {}, "Unpack it first"),

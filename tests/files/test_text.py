@@ -149,7 +149,7 @@ def test_lookalikes_are_told_apart(content, names, rows, read):
         (CLEAN.replace("Málaga", '"Málaga'), "line 2 .* quote"),
         (CLEAN.replace("Málaga", '"Málaga').replace("Oslo", '"Oslo"'), "line 2 .* quote"),
         (CLEAN.replace("Oslo", '"Oslo'), "line 5 .* quote"),
-        (BODY, "line 1 .* looks like data.*names="),
+        ("30,Lyon\n36,Rome\n52,Oslo\n", "line 1 .* looks like data.*names="),
         (ARTICLE, "line 1 .* looks like data.*names="),
         ("2019,5\n2020,6\n2021,8\n", "looks like data"),
         ("1.5,2,unknown,4\n2.5,3,4,5\n3.5,4,5,6\n", "looks like data"),

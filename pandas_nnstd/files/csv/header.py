@@ -6,10 +6,14 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
 from pandas_nnstd.errors import NnstdError, Option, Phrase
-from pandas_nnstd.files.csv.cells import Look, looks_of
+from pandas_nnstd.files.csv.cells import Look, looks_of, numbers_in
 from pandas_nnstd.files.csv.records import Record
 from pandas_nnstd.files.options import Given
+from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.tables.table import loose_name
 
 HAS_HEADER, NO_HEADER = Option("header", True), Option("header", False)
@@ -27,6 +31,17 @@ class Header(NamedTuple):
     value_columns: list[int]  # those that hold numbers or dates
     cells: Sequence[str] = ()  # as the file spells the names, should it repeat them
     first_row: int = 0  # the line of the first row
+    is_absent: bool = False  # though the user has not said so
+    first_is_data: bool = False  # whether the first column holds dates or labels that recur, unlike an index
+
+    def is_another(self, cells: Sequence[str]) -> bool:
+        """Whether `cells` have a name of their own over each column of values."""
+        words = [cell for at, cell in enumerate(cells) if at in self.value_columns]
+        are_names = all(word[:1].isalpha() and not _NO_VALUE.fullmatch(word) for word in words)
+        if not (are_names and len(set(words)) == len(self.value_columns) > 0) or list(cells) == list(self.cells):
+            return False
+        looks = looks_of(words)
+        return all(looks[word] is Look.WORD for word in words)
 
 
 class Head:
@@ -49,12 +64,35 @@ class Head:
         if self._value_columns(others := [record for record in below if record.cells != first.cells]):
             below = others  # files that were joined end to end repeat their header
         values = self._value_columns(below)
+        if not given.header and self._is_plainly_data(first, below, values):
+            return self._headless(given._replace(header=False), start)._replace(is_absent=True)
         if not given.header:
             self._refuse_doubtful(given, start, below, values)
         if given.names:
             return Header([*given.names], end, list(values), first.cells if first.width == len(given.names) else ())
         names = _names(first, below, keep_all=bool(given.header))
-        return Header(names, end, list(values), first.cells)
+        values = values or self._value_columns(self.records[start + 1 : self._first_gap(start + 1)])
+        return Header(names, end, list(values), first.cells, first_is_data=self._starts_with_data(below, values))
+
+    def _first_gap(self, start: int) -> int:
+        return next((at + 1 for at in self._blank_lines() if at >= start), 0)
+
+    def _starts_with_data(self, below: Sequence[Record], values: dict[int, Look]) -> bool:
+        cells = [record.cells[0] for record in below if record.cells[0]]
+        return values[0] is Look.DATE if 0 in values else len(set(cells)) < len(cells)
+
+    def _is_plainly_data(self, first: Record, below: Sequence[Record], values: dict[int, Look]) -> bool:
+        """Whether it has measurements like those under it. Whole numbers could be names."""
+        places = [at for at, look in values.items() if look is Look.NUMBER]
+        if not places or len(below) < 2 or self._over(first, values) != values:
+            return False
+        cells = ("".join(record.cells[at : at + 1]) for record in (first, *below) for at in places)
+        numbers = numbers_in(pa.array(cells, TEXT)).reshape(-1, len(places))
+        numbers[np.isinf(numbers)] = 0
+        low, high = np.nanmin(numbers[1:], axis=0), np.nanmax(numbers[1:], axis=0)
+        are_alike = (2 * low - high <= numbers[0]) & (numbers[0] <= 2 * high - low)
+        has_fraction = numbers % 1 > 0
+        return bool(are_alike.all() and (has_fraction[0] & has_fraction[1:].any(axis=0)).any())
 
     def _refuse_doubtful(self, given: Given, start: int, below: Sequence[Record], values: dict[int, Look]) -> None:
         first = self.records[start]

@@ -1,7 +1,6 @@
 """Text files that we may have written ourselves: with a spec beside them, or with their formulas escaped."""
 
 from collections.abc import Callable, Collection, Hashable
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -15,18 +14,19 @@ from pandas_nnstd.layout.base import output_names
 from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.spec import Spec, layout_of
 from pandas_nnstd.storage import ATTRS_KEY
+from pandas_nnstd.storage.paths import AnyPath
 from pandas_nnstd.storage.sidecars import escapes_beside, read_sidecar, spec_beside, stale_spec
 
 
 class OwnTextSource(TextSource):
     """`spec` is the one that the file was encoded with, for the case that it has none beside it."""
 
-    def __init__(self, path: Path, given: Given, spec: Spec | None) -> None:
+    def __init__(self, path: AnyPath, given: Given, spec: Spec | None) -> None:
         beside = read_sidecar(path)
         written = beside.written if beside and beside.fits else None
         if written:  # nothing about it needs guessing
             given = given._replace(sep=given.sep or written.sep, quoting=given.quoting._replace(assumed=False))
-        super().__init__(path, given)
+        super().__init__(path, given, wrote_index=bool(beside or spec))
         self._undo: Callable[[Text], Text] = unescaped
         self._escaped_columns: Collection[int] = ()
         own = Spec.from_json(beside.spec) if beside and beside.spec else None

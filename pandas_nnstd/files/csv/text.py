@@ -2,29 +2,31 @@
 
 import codecs
 import io
+import warnings
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import reduce
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pandas_nnstd.errors import NnstdError
+from pandas_nnstd.errors import NnstdError, NnstdWarning, Option, Phrase
 from pandas_nnstd.files.csv.blocks import NeedsCare, row_blocks
 from pandas_nnstd.files.csv.dialect import sniff
 from pandas_nnstd.files.csv.footer import TAIL_ROWS, refuse_footer, without_last_records, without_last_rows
 from pandas_nnstd.files.csv.records import Record
 from pandas_nnstd.files.csv.rows import RowFitter
+from pandas_nnstd.files.csv.second_table import refusing_second_table, watching_for_second_table
 from pandas_nnstd.files.encodings import as_utf8, codec_name, holds_nul, wrong_encoding
 from pandas_nnstd.files.limits import LONGEST_LINE, bounded_lines
 from pandas_nnstd.files.options import Given
 from pandas_nnstd.files.packing import unpacked
 from pandas_nnstd.files.source import TableSource, ahead, gathered
 from pandas_nnstd.parsing.labels import TEXT, text_bytes
+from pandas_nnstd.storage.paths import AnyPath
 from pandas_nnstd.tables.conventions import Conventions
 from pandas_nnstd.tables.table import text_dtype
 
@@ -36,9 +38,10 @@ _UNNAMED_INDEX = ""
 
 
 class TextSource(TableSource):
-    path: Path
+    path: AnyPath
 
-    def __init__(self, path: Path, given: Given) -> None:
+    def __init__(self, path: AnyPath, given: Given, wrote_index: bool = False) -> None:
+        """`wrote_index` says that the file is ours, so that a first column with no name is always an index."""
         super().__init__(path)
         self._given, self._encoding = given, codec_name(given.encoding)
         with self._faults():
@@ -51,9 +54,17 @@ class TextSource(TableSource):
             self._lines_above += 1
         self._header_bytes = len("".join(head[: self._lines_above]).encode(errors="replace"))
         self._kept = [at for at, name in enumerate(header.names) if name is not None]
-        self.schema = pa.schema([(header.names[at], TEXT) for at in self._kept])
-        self._indexed = header.names[0] == _UNNAMED_INDEX
-        numbered = given.header is False and given.names is None
+        names = list(header.names)
+        if names[0] == _UNNAMED_INDEX and header.first_is_data and not wrote_index:
+            names[0] = "Unnamed: 0" + ".1" * ("Unnamed: 0" in names)
+        self.schema = pa.schema([(names[at], TEXT) for at in self._kept])
+        self._indexed = names[0] == _UNNAMED_INDEX
+        self._may_hold_two_tables = not given.header and bool(header.value_columns)
+        if header.is_absent:
+            remedy = Phrase("Name them with {}. If it is the header, pass {}.", Option("names"), Option("header", True))
+            cause = "its first line was read as data, and its columns are numbered."
+            warnings.warn(NnstdWarning(cause, remedy, source=path), stacklevel=1)
+        numbered = header.is_absent or (given.header is False and given.names is None)
         self.names = list(range(len(self._kept))) if numbered else self.schema.names[self._indexed :]
         self.attrs |= Conventions.of_text_file(self._dialect.sep).as_attrs()
 
@@ -122,6 +133,8 @@ class TextSource(TableSource):
         )
         start = stream.read(self._header_bytes + len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
         blocks = row_blocks(start[self._header_bytes :], stream, self._block_bytes, dialect.sep, dialect.quoting)
+        if self._may_hold_two_tables:
+            blocks = watching_for_second_table(blocks, dialect.header, dialect.sep)
         for block in ahead(blocks):
             yield from csv.read_csv(pa.BufferReader(block), reading, parsing, converting).to_batches()
 
@@ -139,6 +152,8 @@ class TextSource(TableSource):
 
     def _read_carefully(self, done: int) -> Iterator[tuple[pa.Table, float]]:
         with self._records() as (records, file):
+            if self._may_hold_two_tables:
+                records = refusing_second_table(records, self._dialect.header)
             rows = map(RowFitter(self._dialect, self._given).cells, islice(records, done, None))
 
             def batches() -> Iterator[pa.RecordBatch]:
@@ -152,12 +167,11 @@ class TextSource(TableSource):
                 yield table, file.tell() / file.size()
 
     def _without_headers(self, table: pa.Table) -> pa.Table:
-        """Files that were joined end to end repeat their header, which shows in a column of values."""
+        """Files that were joined end to end repeat their header. One word alone could be a label as well."""
         header = self._dialect.header
         written = [header.cells[at] for at in self._kept] if header.cells else []
-        probe = next(
-            (place for place, name in enumerate(written) if name and self._kept[place] in header.value_columns), None
-        )
+        telling = (at for at, name in enumerate(written) if name and (at or self._kept[at] in header.value_columns))
+        probe = next(telling, None)
         if probe is None or not pc.any(pc.equal(table.column(probe), written[probe])).as_py():
             return table
         same = (

@@ -1,33 +1,33 @@
-"""Reads a Feather file, which is Arrow's own format."""
+"""Reads Arrow's own formats: Feather, and a stream that was saved to a file."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import pyarrow as pa
 
 from pandas_nnstd.files.formats.typed import TypedSource
 from pandas_nnstd.storage.footers import attrs_in
+from pandas_nnstd.storage.paths import AnyPath, arrow_dataset, arrow_file
 
 FEATHER = b"ARROW1\0"
+ARROW_STREAM = b"\xff\xff\xff\xff"
 
 
 class FeatherSource(TypedSource):
+    path: AnyPath
     _format = "Feather"
 
-    def __init__(self, path: Path) -> None:
-        from pyarrow import dataset  # slow to import
-
+    def __init__(self, path: AnyPath, is_stream: bool) -> None:
         super().__init__(path)
-        with self._faults():
-            table = dataset.dataset(path, format="feather")
-            self.attrs, rows = attrs_in(table.schema), table.count_rows()
-        self._describe(table.schema, rows)
+        self._is_stream = is_stream
+        with self._faults(), arrow_file(path) as file:
+            schema = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(file).schema
+            rows = None if is_stream else arrow_dataset(path, "feather").count_rows()
+            self.attrs = attrs_in(schema)
+        self._describe(schema, rows)
 
     def _batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        with self._faults(), pa.OSFile(os.fspath(self.paths[0])) as file:
-            reader = pa.ipc.open_file(file)
-            for number in range(reader.num_record_batches):
-                batch = reader.get_batch(number)
+        with self._faults(), arrow_file(self.path) as file:
+            reader = (pa.ipc.open_stream if self._is_stream else pa.ipc.open_file)(file)
+            for batch in reader if self._is_stream else map(reader.get_batch, range(reader.num_record_batches)):
                 batch.validate(full=True)  # Arrow takes the bytes on trust, and damaged offsets would crash it
                 yield from self._cut([batch], schema)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable, Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,20 +14,22 @@ from pandas_nnstd.files.limits import MOST_COLUMNS, too_many_columns
 from pandas_nnstd.files.source import RowGroup, column_order
 from pandas_nnstd.spec import Spec
 from pandas_nnstd.storage.footers import INT96_UNIT, parquet_attrs, parquet_parts
+from pandas_nnstd.storage.paths import AnyPath, arrow_file, full_name, part_of, read_size
 
 _OPEN_COLUMN_BYTES = 3 << 20  # a dictionary, and a page both packed and unpacked, at the usual writers' sizes
 _CODES, _CODE_BYTES = pa.dictionary(pa.int32(), pa.string()), 2
 
 
 class ParquetSource(TypedSource):
-    path: Path
+    path: AnyPath
     _format = "one parquet table"
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: AnyPath) -> None:
         super().__init__(path)
         with self._faults():
             self._parts = parquet_parts(path)
-            self._pin(Path(part.path) for part in self._parts)
+            self._files = [part_of(path, part.path) for part in self._parts]
+            self._pin(self._files)
             if any(len(part.physical_schema) > MOST_COLUMNS for part in self._parts):
                 raise too_many_columns("it").in_source(path)
             schema, self._keys = self._schema_and_keys()
@@ -41,7 +42,7 @@ class ParquetSource(TypedSource):
         # Parts that were written one by one differ where a column was all missing, or all whole numbers.
         schemas = [part.physical_schema for part in self._parts]
         schema = pa.unify_schemas(schemas, promote_options="permissive") if len(schemas) > 1 else schemas[0]
-        named = [partition_keys(self.path.absolute(), Path(part.path).absolute()) for part in self._parts]
+        named = [partition_keys(full_name(self.path), full_name(file)) for file in self._files]
         described = (schema.pandas_metadata or {}).get("columns", []) if any(named) else []
         keys = key_columns(named, {column["name"]: column["pandas_type"] for column in described})
         self._refuse_other_columns(keys)
@@ -54,13 +55,12 @@ class ParquetSource(TypedSource):
             index = index_columns(schema)
             return [name for name in schema.names if name not in index and name not in keys]
 
-        first, *others = self._parts
-        wanted = own_columns(first.physical_schema)
-        for part in others:
+        wanted = own_columns(self._parts[0].physical_schema)
+        for part, file in zip(self._parts[1:], self._files[1:], strict=True):
             try:
-                column_order(own_columns(part.physical_schema), wanted, "it", first.path, exactly=True)
+                column_order(own_columns(part.physical_schema), wanted, "it", str(self._files[0]), exactly=True)
             except NnstdError as error:
-                raise error.in_source(Path(part.path)) from None
+                raise error.in_source(file) from None
 
     def _batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         # A dataset's scanner would do this too, but it reads ahead without bound.
@@ -76,11 +76,12 @@ class ParquetSource(TypedSource):
         skipped = {field.name for field in schema if pa.types.is_null(field.type)}
         with (
             self._faults(),
+            arrow_file(self._files[number], in_order=False) as opened,
             ParquetFile(
-                part.path,
+                opened,
                 metadata=part.metadata,
                 read_dictionary=coded,
-                buffer_size=1 << 16,
+                buffer_size=read_size(self.path),
                 pre_buffer=False,
                 coerce_int96_timestamp_unit=INT96_UNIT,
             ) as file,
@@ -116,7 +117,7 @@ class ParquetSource(TypedSource):
     ) -> Iterator[pd.DataFrame]:
         fields = [field.with_type(_CODES) if field.name in coded else field for field in schema]
         schema, passed = undescribed(pa.schema(fields, schema.metadata), coded), 0
-        with self._unchanged([Path(self._parts[number].path)]):
+        with self._unchanged([self._files[number]]):
             for batch in self._part_batches(
                 number, [group], height, schema, coded
             ):  # Arrow cannot start within a group

@@ -1,7 +1,7 @@
 """The columns that a parquet folder keeps in the names of its subfolders, as in `town=Oslo/`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from pathlib import PurePath
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ _MISSING = "__HIVE_DEFAULT_PARTITION__"
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
-def partition_keys(folder: Path, part: Path) -> dict[str, str | None]:
+def partition_keys(folder: PurePath, part: PurePath) -> dict[str, str | None]:
     """Only the names below `folder` count: those above it say where the table lies, not what it holds."""
     names = () if part == folder else part.relative_to(folder).parent.parts
     pairs = (name.split("=", 1) for name in names if "=" in name)

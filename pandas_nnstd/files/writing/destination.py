@@ -15,6 +15,7 @@ from pandas_nnstd.files.writing.cells import arrays_of, as_text, index_levels
 from pandas_nnstd.files.writing.parquet import write_parquet
 from pandas_nnstd.parsing.labels import TEXT
 from pandas_nnstd.spec import Spec
+from pandas_nnstd.storage.paths import AnyPath, full_name, is_same
 from pandas_nnstd.storage.replacement import replacing, writable
 from pandas_nnstd.storage.sidecars import Written, checksum, escapes_beside, sidecar_text, spec_beside
 
@@ -22,15 +23,15 @@ _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
-def refuse_overwriting(destination: Path, sources: Iterable[Path]) -> None:
+def refuse_overwriting(destination: AnyPath, sources: Iterable[AnyPath]) -> None:
     for source in sources:
-        same = destination.exists() and destination.samefile(source)
-        if same or source.resolve() in destination.resolve().parents:
+        same = is_same(destination, source)
+        if same or full_name(source.resolve()) in full_name(destination.resolve()).parents:
             where = "would replace" if same else "lies inside"
             raise NnstdError(f"The output {destination} {where} the input {source}.", "Write it somewhere else.")
 
 
-def check_destination(destination: Path, source: Source) -> None:
+def check_destination(destination: AnyPath, source: Source) -> None:
     """Refuse what cannot be written, before any work is done."""
     refuse_overwriting(destination, source.paths)
     writable(destination)
@@ -38,7 +39,7 @@ def check_destination(destination: Path, source: Source) -> None:
         raise NnstdError(f"{destination} names no format.", "End it with .parquet, .csv, .tsv or .csv.gz.")
 
 
-def write_file(chunks: Iterable[pd.DataFrame], destination: Path, source: Source, spec: Spec | None) -> None:
+def write_file(chunks: Iterable[pd.DataFrame], destination: AnyPath, source: Source, spec: Spec | None) -> None:
     """`spec` is stored with the frames if they are encoded."""
     check_destination(destination, source)
     if sep := _separator(destination):
@@ -47,7 +48,7 @@ def write_file(chunks: Iterable[pd.DataFrame], destination: Path, source: Source
         write_parquet(chunks, scratch, source.schema, spec)
 
 
-def _write_csv_file(chunks: Iterable[pd.DataFrame], destination: Path, sep: str, spec: Spec | None) -> None:
+def _write_csv_file(chunks: Iterable[pd.DataFrame], destination: AnyPath, sep: str, spec: Spec | None) -> None:
     place = writable(destination)
     beside = spec_beside(place) if spec else escapes_beside(place)
     writable(beside)
@@ -108,5 +109,5 @@ def _csv_cells(array: Any) -> pa.Array:
     return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(TEXT)
 
 
-def _separator(destination: Path) -> str | None:
+def _separator(destination: AnyPath) -> str | None:
     return _SEPARATORS.get(Path(destination.name.lower().removesuffix(".gz")).suffix)

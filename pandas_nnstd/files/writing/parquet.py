@@ -34,7 +34,7 @@ def write_parquet(frames: Iterable[pd.DataFrame], path: Path, stored: pa.Schema,
         with ExitStack() as stack:
             earlier: Iterable[pa.Table] = ()
             if number:
-                copy = stack.enter_context(TemporaryFile(dir=path.parent))
+                copy = stack.enter_context(TemporaryFile(dir=path.resolve().parent))
                 with path.open("rb") as written:
                     shutil.copyfileobj(written, copy)
                 file = ParquetFile(copy)
