@@ -387,7 +387,7 @@ class Spec:
         if place.suffix.lower() == ".onnx":
             from pandas_nnstd.engine.export import stored_in_model
 
-            return cls.from_json(stored_in_model(path))
+            return cls.from_json(stored_in_model(place))
         return cls.from_json(stored_spec(place, cls.from_json))
 
 

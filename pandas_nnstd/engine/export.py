@@ -1,6 +1,5 @@
 """A layout as an ONNX model, alone or around a network."""
 
-import os
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -19,6 +18,7 @@ from pandas_nnstd.kinds.base import NEW_ROW, Cells, Field, RowFolds
 from pandas_nnstd.kinds.context import Unencoded
 from pandas_nnstd.layout.base import Layout, output_names
 from pandas_nnstd.storage import ATTRS_KEY
+from pandas_nnstd.storage.paths import AnyPath
 from pandas_nnstd.tables.groups import NO_GROUP
 
 import onnx  # isort: skip  (the backend above says how to install it)
@@ -115,7 +115,7 @@ def to_onnx(layout: Layout, text: str, network: Any, logits: bool) -> Any:
     return result
 
 
-def stored_in_model(path: str | os.PathLike[str]) -> str:
+def stored_in_model(path: AnyPath) -> str:
     """The spec's JSON in an ONNX file."""
     stored = {each.key: each.value for each in read_model(path).metadata_props}
     if ATTRS_KEY not in stored:

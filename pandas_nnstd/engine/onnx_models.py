@@ -14,17 +14,18 @@ from google.protobuf.message import DecodeError, EncodeError
 from onnx.external_data_helper import ExternalDataInfo, load_external_data_for_tensor, uses_external_data
 
 from pandas_nnstd.errors import NnstdError
+from pandas_nnstd.storage.paths import PathName, as_path
 
 OPSET = 18
 _MOST_BYTES = 2**31 - 1  # of a protobuf message
 
 
-def read_model(path: str | os.PathLike[str]) -> Any:
+def read_model(path: PathName) -> Any:
     """Without the weights that it keeps in other files."""
     try:
-        return onnx.load(os.path.expanduser(path), format="protobuf", load_external_data=False)
+        return onnx.load_model_from_string(as_path(path).read_bytes())
     except DecodeError:
-        raise NnstdError("it is not an ONNX model.", "Export it again.", source=path) from None
+        raise NnstdError("it is not an ONNX model.", "Export it again.", source=as_path(path)) from None
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:

@@ -11,7 +11,6 @@ import boto3
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from moto.core import enable_iam_authentication
 from moto.server import DomainDispatcherApplication, create_backend_app
 from pandas.testing import assert_frame_equal
@@ -19,7 +18,6 @@ from werkzeug.serving import make_server
 
 import pandas_nnstd as nnstd
 from pandas_nnstd.cli import main
-from pandas_nnstd.torch import stream
 
 pytestmark = pytest.mark.extras
 
@@ -105,6 +103,9 @@ def test_the_spec_of_a_graph(store, bucket):
 
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_stream(workers, store, bucket):
+    torch = pytest.importorskip("torch")
+    from pandas_nnstd.torch import stream
+
     batches = stream(store.put(f"{bucket}/a", FRAME.to_parquet()), FRAME.nnstd.fit("y"), storage_options=store.options)
     loader = torch.utils.data.DataLoader(batches, batch_size=None, num_workers=workers, timeout=60 * workers)
     assert sum(len(X) for X, _ in loader) == len(FRAME)

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from pandas_nnstd.errors import NnstdError, Option, Phrase
 from pandas_nnstd.files.csv.blocks import NeedsCare
 from pandas_nnstd.files.csv.header import HAS_HEADER, Header
 from pandas_nnstd.files.csv.records import Record
+
+_FIRST_LINES_BYTES = 4096
 
 
 def refusing_second_table(records: Iterable[Record], header: Header) -> Iterator[Record]:
@@ -32,7 +36,10 @@ def watching_for_second_table(blocks: Iterable[memoryview], header: Header, sep:
     after_a_gap = re.compile(rb"\n[ %s]*\r?\n([^\r\n]+)" % re.escape(sep.encode()))
     tail = b""
     for block in blocks:
-        for line in after_a_gap.findall(tail + block):
+        text = np.frombuffer(block, np.uint8)
+        line_starts = text[1:][text[:-1] == ord("\n")]
+        may_have_gap = np.isin(line_starts, list(b"\r\n " + sep.encode())).any()
+        for line in after_a_gap.findall(tail + (block if may_have_gap else block[:_FIRST_LINES_BYTES])):
             cells: Sequence[str] = [cell.strip(' "') for cell in line.decode(errors="replace").split(sep)]
             if len(cells) == len(header.names) and header.is_another(cells):
                 raise NeedsCare

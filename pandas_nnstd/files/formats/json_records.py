@@ -3,9 +3,9 @@
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
@@ -39,6 +39,13 @@ _MIXED = pa.large_binary()  # holds each cell's JSON, so that a number beside wo
 _MISFITS = (pa.ArrowException, OverflowError)
 
 
+class Block(NamedTuple):
+    """Whole objects in UTF-8, with line breaks between them."""
+
+    lines: bytes
+    where: str
+
+
 def named_as_json_lines(path: AnyPath) -> bool:
     return not _SUFFIXES.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
 
@@ -56,16 +63,20 @@ class JsonSource(TypedSource):
         super().__init__(path)
         self._encoding, self._member, self._is_array = codec_name(given.encoding), given.sheet, _ARRAY.match(start)
         types: dict[str, pa.DataType] = {}
-        rows, is_nested = 0, False
-        for records in self._records():
+        rows = 0
+        for block in self._blocks():
+            records = self._parsed(block)
             for name, cells in self._columns_of(records).items():
                 types[name] = _common_type(types.get(name, pa.null()), cells)
-            rows, is_nested = rows + len(records), any(isinstance(each, dict | list) for each in records[0].values())
+            rows += len(records)
             if len(types) > MOST_COLUMNS:
                 raise too_many_columns("it").in_source(path)
         if not types:
             raise self.fault("it is empty.", "Check the export that made it.")
-        if rows == 1 and is_nested and not (self._is_array or named_as_json_lines(path)):
+        self._is_flat = not any(
+            "." in name or kind == _MIXED or pa.types.is_nested(kind) for name, kind in types.items()
+        )
+        if rows == 1 and not self._is_flat and not (self._is_array or named_as_json_lines(path)):
             raise self.fault("it is one JSON document, not JSON Lines.", _WITH_PANDAS)
         objects = {name[: dot.start()] for name in types for dot in re.finditer(r"\.", name)}
         self._describe(
@@ -73,10 +84,25 @@ class JsonSource(TypedSource):
         )
 
     def _batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        for records in self._records():
-            columns = self._columns_of(records)
-            arrays = [_array(columns.get(field.name), field.type, len(records)) for field in schema]
-            yield from self._cut([pa.RecordBatch.from_arrays(arrays, schema=schema)], schema)
+        for block in self._blocks():
+            yield from self._cut(self._table(block).to_batches(), schema)
+
+    def _table(self, block: Block) -> pa.Table:
+        from pyarrow import json
+
+        if self._is_flat:
+            with suppress(pa.ArrowInvalid):  # Arrow is quicker, and stricter: about a key that is there twice, for one
+                reading = json.ReadOptions(use_threads=False, block_size=len(block.lines) + 1)
+                parsing = json.ParseOptions(self.schema, unexpected_field_behavior="ignore")  # an empty object
+                return json.read_json(pa.BufferReader(block.lines), reading, parsing)
+        records = self._parsed(block)
+        columns = self._columns_of(records)
+        arrays = [_array(columns.get(field.name), field.type, len(records)) for field in self.schema]
+        return pa.Table.from_arrays(arrays, schema=self.schema)
+
+    def _parsed(self, block: Block) -> Records:
+        with self._json_faults(block.where):
+            return _RECORD.decode_lines(block.lines.decode())
 
     def _frame(self, table: pa.Table, start: int) -> pd.DataFrame:
         frame = super()._frame(table, start)
@@ -107,12 +133,12 @@ class JsonSource(TypedSource):
             columns |= found
         return columns
 
-    def _records(self) -> Iterator[Records]:
+    def _blocks(self) -> Iterator[Block]:
         with unpacked(self.path, self._member) as (_, stream), self._json_faults("its array"):
             stream = as_utf8(stream, self._encoding)
             yield from self._in_array(stream) if self._is_array else self._in_lines(stream)
 
-    def _in_array(self, stream: pa.NativeFile) -> Iterator[Records]:
+    def _in_array(self, stream: pa.NativeFile) -> Iterator[Block]:
         text = bytearray()
         while more := stream.read(_BLOCK_BYTES):
             text += more
@@ -121,9 +147,9 @@ class JsonSource(TypedSource):
                 raise self.fault(cause, "Write it as JSON Lines.")
         items = msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8), type=list[msgspec.Raw])
         for rows in tiles(len(items), _BLOCK_RECORDS) if items else ():
-            yield list(map(_RECORD.decode, items[rows]))
+            yield Block(b"\n".join(items[rows]), f"items {rows.start + 1:,} to {min(rows.stop, len(items)):,}")
 
-    def _in_lines(self, stream: pa.NativeFile) -> Iterator[Records]:
+    def _in_lines(self, stream: pa.NativeFile) -> Iterator[Block]:
         first, pending = 1, b""
         while (more := stream.read(max(_BLOCK_BYTES, len(pending)))) or pending:
             pending += more
@@ -132,10 +158,8 @@ class JsonSource(TypedSource):
             end = pending.rfind(b"\n") + 1 if more else len(pending)
             block, pending = pending[:end].removeprefix(codecs.BOM_UTF8), pending[end:]
             lines = range(first, first := first + block.count(b"\n") + (not more))
-            with self._json_faults(f"lines {lines.start:,} to {lines.stop - 1:,}"):
-                records = _RECORD.decode_lines(block.decode())
-            if records:
-                yield records
+            if block.strip():
+                yield Block(block, f"lines {lines.start:,} to {lines.stop - 1:,}")
 
     @contextmanager
     def _json_faults(self, where: str) -> Iterator[None]:
@@ -156,7 +180,8 @@ def _common_type(known: pa.DataType, cells: list[Any]) -> pa.DataType:
     if known == _MIXED or (len(types) > 1 and types != {int, float}):
         return _MIXED
     try:
-        schemas = [pa.schema({"": kind}) for kind in (known, pa.array(cells).type)]
+        sample = [cells[0]] if type(cells[0]) in (str, float, bool) else cells  # whole numbers may overflow
+        schemas = [pa.schema({"": kind}) for kind in (known, pa.array(sample).type)]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except _MISFITS:
         return _MIXED
