@@ -177,13 +177,12 @@ class BagField(Field, frozen=True, kw_only=True):
         count = len(cells.values.sizes) if rows is None else len(column.labels().text)
         spelled = np.array([*self.graph_spelling(pieces.labels), ""], object)[pieces.labels.codes]
         owners, spelled = self._shortened(pieces.cells[spelled != ""], spelled[spelled != ""])
-        sizes = np.bincount(owners, minlength=count + 1).clip(1)
-        self._check_padding(sizes[:-1] if rows is None else sizes[rows])
-        places = np.arange(len(owners)) - owners.searchsorted(owners)
-        padded = np.full((count + 1, places.max(initial=0) + 1), "", object)  # the last is for the code -1
+        bags = Bags(np.append(0, np.bincount(owners, minlength=count).cumsum()), np.arange(len(owners)))
+        bags = bags if rows is None else bags.take(rows)
+        self._check_padding(bags.sizes.clip(1))
+        padded = np.full((len(bags.sizes), bags.sizes.max(initial=1)), "", object)
         padded[:, 0] = NO_TOKEN
-        padded[owners, places] = spelled
-        padded = padded[:-1] if rows is None else padded[rows]
+        padded[np.arange(padded.shape[1]) < bags.sizes[:, None]] = spelled[bags.items]
         if cells.missing is not None:
             padded[cells.missing] = ""
         return {"": padded}
