@@ -20,6 +20,11 @@ test: .venv/.test
 test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/python -m pytest -q -n 2 -m "not extras" tests
 
+test-oldest-extras: $(OLDEST_EXTRAS)/.ready
+	$(OLDEST_EXTRAS)/bin/python -m pytest -q -n 2 tests/explore/test_plots.py tests/files/test_libraries.py \
+		tests/files/test_remote.py tests/adapters/test_dask.py tests/adapters/test_sklearn.py tests/adapters/test_onnx*.py \
+		tests/contract/test_routes.py::test_onnxruntime_gives_the_frames_numbers
+
 test-newest: $(NEWEST)/.ready
 	$(NEWEST)/bin/python -m pytest -q -n 2 -m "not extras" tests
 
@@ -44,6 +49,11 @@ bench: .venv/.bench
 $(OLDEST)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/python -m pip install -q -e . "pandas==2.2.*" "pyarrow==22.*" "numpy==1.26.*" hypothesis pytest pytest-xdist
+	touch $@
+
+$(OLDEST_EXTRAS)/.ready: pyproject.toml .ci/oldest-extras.txt
+	$(PYTHON) -m venv $(OLDEST_EXTRAS)
+	$(OLDEST_EXTRAS)/bin/python -m pip install -q -e . -r .ci/oldest-extras.txt
 	touch $@
 
 $(NEWEST)/.ready: pyproject.toml

@@ -39,6 +39,7 @@ _WORKBOOK_OPTIONS = DEFAULTS.keys() - {"sep", "encoding", "quote", "escape"}
 _WITH_PANDAS = "Read it with pandas, and pass the frame or its chunks."
 _OTHER_FORMATS = {
     (b"SQLite format",): ("an SQLite database", _WITH_PANDAS),
+    (b"[[", b"[\n", b"[\r\n"): ("a JSON array, but not of objects", _WITH_PANDAS),
     (b"\xfd7zXZ",): ("compressed with xz", "Unpack it first."),
     (b"PAR1\x15", FEATHER, ARROW_STREAM, ZIP, b"\x1f\x8b"): ("a packed file that is not text", "Unpack it first."),
 }

@@ -139,7 +139,7 @@ def as_matrix(lists: pa.Array, length: int) -> tuple[Array, Array | None]:
     if len(wrong := lengths[(lengths > 0) & (lengths != length)]):
         raise uneven([length, int(wrong[0])])
     items = lists.flatten()
-    items = items if items.type == pa.float32() else items.cast(pa.float64())
+    items = items if items.type == pa.float32() else items.cast(pa.float64(), safe=False)
     matrix = items.to_numpy(zero_copy_only=False).reshape(-1, length)
     if not lengths.all():
         matrix, present = np.full((len(lists), length), np.nan, matrix.dtype), matrix

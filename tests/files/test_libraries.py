@@ -188,3 +188,17 @@ def test_an_enum_keeps_its_order():
 def test_polars_lists_of_categories():
     tags = pl.Series([["a"], ["a", "b"]], dtype=pl.List(pl.Enum(["a", "b"])))
     assert nnstd.fit(pl.DataFrame({"c": tags})).feature_names == ["c__a", "c__b"]
+
+
+@pytest.mark.parametrize(("formatted", "read"), [("A3 A4 A5", [12.5, 15, 20, 30]), ("A3", [0.125, 0.15, 0.2, 0.3])])
+def test_a_column_of_percentages_has_one_scale(formatted, read, book):
+    made = openpyxl.load_workbook(path := book(a=[[2024], [0.125], [0.15], [0.2], [0.3]]))
+    for cell in formatted.split():
+        made["a"][cell].number_format = "0%"
+    made.save(path)
+    assert nnstd.read(path)["2024"].tolist() == read
+
+
+def test_formulas_that_were_never_calculated(book):
+    with pytest.warns(nnstd.NnstdWarning, match="as in B3, were never calculated"):
+        nnstd.read(book(a=[["a", "b"], [1, 2], [3, "=A3*2"], [5, 6]]))

@@ -36,7 +36,13 @@ def test_wavelengths_are_not_taken_for_data(saved):
 
 @pytest.mark.parametrize(
     ("first", "is_column"),
-    [(["2024-01-01", "2024-01-02", "2024-01-03"], True), ("aba", True), ("abc", False), ("010", False)],
+    [
+        (["2024-01-01", "2024-01-02", "2024-01-03"], True),
+        ("aba", True),
+        (["0.5", "1", "2"], True),
+        ("abc", False),
+        ("010", False),
+    ],
 )
 def test_an_unnamed_first_column(first, is_column, saved):
     frame = nnstd.read(saved(",x\n" + "".join(f"{cell},{at}.5\n" for at, cell in enumerate(first))))
@@ -168,3 +174,22 @@ def test_a_float32_nan_among_strings_is_missing():
     assert (
         "c__missing" in pd.DataFrame({"c": np.array(["a", np.float32("nan"), "b"], object)}).nnstd.fit().feature_names
     )
+
+
+def test_a_first_group_of_words_is_no_title(saved):
+    frame = nnstd.read(saved("name,score\nann,absent\nal,absent\n\nbob,absent\ncy,5\ndi,6\ned,7\n"))
+    assert frame["name"].tolist() == ["ann", "al", "bob", "cy", "di", "ed"]
+
+
+def test_a_second_table_of_years_is_refused(saved):
+    with pytest.raises(nnstd.NnstdError, match="second table"):
+        nnstd.read(saved("city,2020,2021\nx,5,7\ny,3,4\n\ncity,2022,2023\nx,5,6\ny,7,8\n"))
+
+
+def test_an_array_of_arrays_is_refused(saved):
+    with pytest.raises(nnstd.NnstdError, match="not of objects"):
+        nnstd.read(saved("[[1,2],[3,4]]"))
+
+
+def test_a_vector_of_long_whole_numbers():
+    assert pd.DataFrame({"c": [[2**53 + 1, 1], [1, 2], [3, 4]]}).nnstd.fit_transform().shape == (3, 2)

@@ -32,13 +32,17 @@ class Header(NamedTuple):
     cells: Sequence[str] = ()  # as the file spells the names, should it repeat them
     first_row: int = 0  # the line of the first row
     is_absent: bool = False  # though the user has not said so
-    first_is_data: bool = False  # whether the first column holds dates or labels that recur, unlike an index
+    first_is_data: bool = False  # whether the first column holds dates, fractions or labels that recur, unlike an index
 
     def is_another(self, cells: Sequence[str]) -> bool:
-        """Whether `cells` have a name of their own over each column of values."""
+        """Whether `cells` begin as this header does, or have a name of their own over each column of values."""
+        if list(cells) == list(self.cells):
+            return False
+        if cells[0] and list(cells[:1]) == list(self.cells[:1]) and not cells[0][0].isdigit():
+            return True
         words = [cell for at, cell in enumerate(cells) if at in self.value_columns]
         are_names = all(word[:1].isalpha() and not _NO_VALUE.fullmatch(word) for word in words)
-        if not (are_names and len(set(words)) == len(self.value_columns) > 0) or list(cells) == list(self.cells):
+        if not (are_names and len(set(words)) == len(self.value_columns) > 0):
             return False
         looks = looks_of(words)
         return all(looks[word] is Look.WORD for word in words)
@@ -79,7 +83,9 @@ class Head:
 
     def _starts_with_data(self, below: Sequence[Record], values: dict[int, Look]) -> bool:
         cells = [record.cells[0] for record in below if record.cells[0]]
-        return values[0] is Look.DATE if 0 in values else len(set(cells)) < len(cells)
+        if 0 not in values:
+            return len(set(cells)) < len(cells)
+        return values[0] is Look.DATE or bool((numbers_in(pa.array(cells, TEXT)) % 1 > 0).any())
 
     def _is_plainly_data(self, first: Record, below: Sequence[Record], values: dict[int, Look]) -> bool:
         """Whether it has measurements like those under it. Whole numbers could be names."""
@@ -153,7 +159,9 @@ class Head:
         for at in range(start, min(start + 20, len(records) - 2)):
             if self._set_off(at) and self._heads(records[at + 1], self._value_columns(records[at + 2 :])):
                 notes = records[start : at + 1]
-                if all(note.filled <= 2 for note in notes) and not self._value_columns(notes[1:]):
+                named = set(enumerate(records[at + 1].cells[1:])) - {(place, "") for place in range(body)}
+                recurs = any(named.intersection(enumerate(note.cells[1:])) for note in notes[1:])  # as in a row
+                if all(note.filled <= 2 for note in notes) and not (recurs or self._value_columns(notes[1:])):
                     return at + 1
         return start
 

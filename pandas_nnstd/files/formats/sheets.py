@@ -1,6 +1,7 @@
 """The cells of a workbook's sheets. calamine is quick, but knows no number formats and fills a sheet's whole range."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, partial
@@ -12,6 +13,8 @@ from pandas_nnstd.errors import NnstdError, missing_extra
 Rows = list[Sequence[Any]]
 _SHOWN_OTHERWISE = re.compile(rb'<(?:\w+:)?xf [^>]*numFmtId="(?:9|10)"|formatCode="[^"]*(?:%|(?<![.#0])00)')
 _LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 _FEW_CELLS = 1_000_000
 
@@ -66,12 +69,22 @@ def _needs_care(file: IO[bytes]) -> bool:
         for member in archive.infolist():
             if member.filename == "xl/styles.xml" and _SHOWN_OTHERWISE.search(archive.read(member)):
                 return True
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+            if _WORKSHEET.fullmatch(member.filename):
                 with archive.open(member) as sheet:
                     last = _LAST_CELL.search(sheet.read(4096))
                 if last and _column_number(last[1].decode()) * int(last[2]) > max(_FEW_CELLS, member.file_size):
                     return True
     return False
+
+
+def uncalculated_cell(file: IO[bytes]) -> str | None:
+    """The first with a formula and no saved value, as programs other than spreadsheets write them."""
+    if is_zipfile(file):
+        with ZipFile(file) as archive:
+            for sheet in map(archive.read, filter(_WORKSHEET.fullmatch, archive.namelist())):
+                if b"</f>" in sheet and (found := _UNCALCULATED.search(sheet)):
+                    return found[1].decode()
+    return None
 
 
 def _column_number(letters: str) -> int:
@@ -87,8 +100,27 @@ def _stored(book: Any, name: str) -> Rows:
 
 def _shown(sheet: Any) -> Rows:
     sheet.reset_dimensions()
-    rows: Rows = [list(map(_as_shown, row)) if row else () for row in sheet.iter_rows()]
-    return rows if any(cell != "" for row in rows for cell in row) else []
+    rows: list[list[Any]] = []
+    percentages: dict[int, list[int]] = defaultdict(list)
+    for number, cells in enumerate(sheet.iter_rows()):
+        rows.append(list(map(_as_shown, cells)))
+        for place, cell in enumerate(cells):
+            if type(cell.value) in (int, float) and "%" in _signs_in(cell.number_format):
+                percentages[place].append(number)
+    for place, formatted in percentages.items():
+        _scale_percentages(rows, place, formatted)
+    return [*rows] if any(cell != "" for row in rows for cell in row) else []
+
+
+def _scale_percentages(rows: list[list[Any]], place: int, formatted: list[int]) -> None:
+    """A column keeps one scale, that of most of its cells. A whole number above them, such as a year, is a name."""
+    numbers = [
+        row
+        for number, row in enumerate(rows)
+        if place < len(row) and type(row[place]) in (int, float) and (number >= formatted[0] or row[place] % 1)
+    ]
+    for row in numbers if 2 * len(formatted) >= len(numbers) else ():
+        row[place] = float(f"{row[place] * 100:.15g}")
 
 
 def _as_shown(cell: Any) -> Any:
@@ -97,9 +129,7 @@ def _as_shown(cell: Any) -> Any:
     if cell.data_type != "n":
         return cell.value
     signs = _signs_in(cell.number_format)
-    if "%" in signs:
-        return float(f"{cell.value * 100:.15g}")
-    is_padded = set(signs) <= set("0-") and cell.value >= 0 and cell.value == int(cell.value)
+    is_padded = "00" in signs and set(signs) <= set("0-") and cell.value >= 0 and not cell.value % 1
     return f"{int(cell.value):0{signs.count('0')}}" if is_padded else cell.value
 
 

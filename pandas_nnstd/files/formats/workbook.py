@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from zipfile import ZipFile
@@ -13,10 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pandas_nnstd.arrays import Array
-from pandas_nnstd.errors import NnstdError, Option, Phrase, show, show_some, suggestion
+from pandas_nnstd.errors import NnstdError, NnstdWarning, Option, Phrase, show, show_some, suggestion
 from pandas_nnstd.files.csv.quoting import Quoting
 from pandas_nnstd.files.csv.text import TextSource
-from pandas_nnstd.files.formats.sheets import Rows, Sheet, sheets_of
+from pandas_nnstd.files.formats.sheets import Rows, Sheet, sheets_of, uncalculated_cell
 from pandas_nnstd.files.limits import LARGEST_DOCUMENT
 from pandas_nnstd.files.options import Given
 from pandas_nnstd.files.packing import ZIP, unpacking_faults
@@ -54,6 +55,10 @@ class WorkbookSource(TextSource):
         if self._text is None:
             with self.path.open("rb") as book, sheets_of(book) as sheets:
                 rows = _sole_table(sheets) if self._given.sheet is None else _named(self._given.sheet, sheets).rows()
+                uncalculated = uncalculated_cell(book)
+            if uncalculated:
+                cause = f"some formulas, as in {uncalculated}, were never calculated, so their cells count as empty."
+                warnings.warn(NnstdWarning(cause, "Save it from a spreadsheet.", source=self.path), stacklevel=1)
             self._text, self._typed_as_text = _as_csv(rows), _texts_beside_fractions(rows)
         file = pa.BufferReader(self._text)
         yield file, file
