@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pandas_nnstd.errors import NnstdError
@@ -42,9 +43,7 @@ def replacing(path: AnyPath, like: AnyPath | None = None) -> Iterator[Path]:
             path.upload(scratch)
         return
     models = [each.stat() for each in (path, like) if isinstance(each, Path) and each.exists()]
-    scratch = path.with_name(f".{path.name[:_SCRATCH_NAME_CHARACTERS]}.{os.urandom(4).hex()}.part")
-    try:
-        scratch.touch(0o600 if models else 0o666, exist_ok=False)
+    with _scratch_for(path, 0o600 if models else 0o666) as scratch:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -54,6 +53,26 @@ def replacing(path: AnyPath, like: AnyPath | None = None) -> Iterator[Path]:
                     shutil.chown(scratch, group=models[-1].st_gid)
                     shutil.chown(scratch, user=models[-1].st_uid)
             scratch.chmod(models[0].st_mode & models[-1].st_mode & 0o777)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def _scratch_for(path: Path, mode: int) -> Iterator[Path]:
+    """Where the system allows, the file has no name until it is complete, so that a kill leaves no rows behind."""
+    hidden = path.with_name(f".{path.name[:_SCRATCH_NAME_CHARACTERS]}.{os.urandom(4).hex()}.part")
+    with ExitStack() as stack:
+        stack.callback(hidden.unlink, missing_ok=True)
+        if (nameless := _nameless_file(path.parent, mode)) is None:
+            hidden.touch(mode, exist_ok=False)
+            yield hidden
+        else:
+            stack.callback(os.close, nameless)
+            yield Path(f"/proc/self/fd/{nameless}")
+            os.link(f"/proc/self/fd/{nameless}", hidden, src_dir_fd=nameless)  # only with that does Python follow it
+        hidden.replace(path)
+
+
+def _nameless_file(folder: Path, mode: int) -> int | None:
+    if sys.platform == "linux":
+        with suppress(OSError):  # not every file system has them
+            return os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
+    return None
