@@ -163,3 +163,8 @@ def test_a_web_address_keeps_its_secrets(tmp_path):
         server.shutdown()
     assert_frame_equal(found, pd.read_csv(io.StringIO(FRAME.to_csv(index=False)), dtype=found["x"].dtype))
     assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
+def test_an_unknown_store():
+    with pytest.raises(nnstd.NnstdError, match="Protocol not known"):
+        nnstd.read("nostore://a.csv")

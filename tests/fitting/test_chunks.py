@@ -50,7 +50,6 @@ def test_late_labels_name_the_option_in_a_stream_but_not_in_a_file(monkeypatch, 
         (5, "not int"),
         ([pd.DataFrame({"a": [1], "b": [2]}), pd.DataFrame({"a": [3]})], "lacks the columns 'b'"),
         ([pd.DataFrame({"a": [1]}), pd.DataFrame({"a": [3], "b": [2]})], "has columns that the first lacks: 'b'"),
-        ("nostore://a.csv", "Protocol not known|needs fsspec"),
     ],
 )
 def test_sources_that_cannot_be_fitted(source, message):

@@ -70,7 +70,7 @@ class TextSource(TableSource):
 
     def whole(self) -> pd.DataFrame:
         frame = super().whole()
-        if self._indexed and not frame.index.hasnans and frame.index.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
+        if self._indexed and not frame.index.hasnans and frame.index.str.fullmatch(r"(?:0|[1-9][0-9]{0,17})").all():
             frame.index = frame.index.astype("int64")
         return frame
 
