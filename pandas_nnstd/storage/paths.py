@@ -10,10 +10,9 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, TypeAlias
 
 import pyarrow as pa
-from pyarrow.fs import PyFileSystem
 
 from pandas_nnstd.errors import NnstdError, Option, Phrase
-from pandas_nnstd.storage.remote import BLOCK_BYTES, ArrowStore, RemotePath
+from pandas_nnstd.storage.remote import BLOCK_BYTES, RemotePath
 
 AnyPath: TypeAlias = Path | RemotePath
 PathName: TypeAlias = str | os.PathLike[str] | RemotePath
@@ -99,13 +98,15 @@ def read_size(path: AnyPath) -> int:
 
 
 def arrow_dataset(path: AnyPath, file_format: Any, schema: pa.Schema | None = None) -> Any:
-    from pyarrow import dataset  # slow to import
+    from pyarrow import dataset, fs  # slow to import
+
+    from pandas_nnstd.storage.arrow_store import ArrowStore
 
     if isinstance(path, Path):
         return dataset.dataset(path, schema, file_format)
     key = path.located()[1]
     with path.faults():
-        return dataset.dataset(key if path.is_dir() else [key], schema, file_format, PyFileSystem(ArrowStore(path)))
+        return dataset.dataset(key if path.is_dir() else [key], schema, file_format, fs.PyFileSystem(ArrowStore(path)))
 
 
 def part_of(dataset: AnyPath, key: str) -> AnyPath:

@@ -8,9 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
 
-import pyarrow as pa
-from pyarrow.fs import FSSpecHandler
-
 from pandas_nnstd.errors import NnstdError, Option, Phrase, missing_extra
 
 BLOCK_BYTES = 4 << 20
@@ -159,17 +156,3 @@ class _Reader(io.RawIOBase):
     def close(self) -> None:
         self._file.close()
         super().close()
-
-
-class ArrowStore(FSSpecHandler):  # type: ignore[misc]
-    """The store of `path`, for Arrow's datasets."""
-
-    def __init__(self, path: RemotePath) -> None:
-        self._path = path
-
-    @property
-    def fs(self) -> Any:
-        return self._path.located()[0]
-
-    def open_input_file(self, key: str) -> pa.NativeFile:
-        return pa.PythonFile(self._path.with_key(key).open(ahead=0), "r")

@@ -7,14 +7,20 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from pandas_nnstd.parsing.labels import TEXT
+from pandas_nnstd.parsing.times import DAY
 
 _INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 _DAYS_IN_A_MONTH = 30  # as DuckDB and PostgreSQL compare intervals
-_DAY_MICROSECONDS = 86_400_000_000
+_DAY_MICROSECONDS = DAY * 10**6
 
 
 def is_list(arrow: pa.DataType) -> bool:
     return bool(types.is_list(arrow) or types.is_large_list(arrow) or types.is_fixed_size_list(arrow))
+
+
+def decimals_as_floats(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Through text, since Arrow's direct cast can land beside the nearest float."""
+    return cells.cast(TEXT).cast(pa.float64())
 
 
 def plain_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -46,7 +52,7 @@ def _plain(cells: pa.Array, in_a_list: bool = False) -> pa.Array:
             cells.indices.cast(_signed(kind.index_type)), labels, ordered=kind.ordered
         )
     if types.is_decimal(kind) and in_a_list:
-        return cells.cast(TEXT).cast(pa.float64())  # the direct cast can land beside the nearest float
+        return decimals_as_floats(cells)
     if is_list(kind) or types.is_list_view(kind) or types.is_large_list_view(kind):
         return _lists(cells)
     if isinstance(kind, pa.BaseExtensionType) and not kind.extension_name.startswith("pandas."):

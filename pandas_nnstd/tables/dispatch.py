@@ -15,7 +15,7 @@ from pandas_nnstd.parsing import labels as labelling
 from pandas_nnstd.parsing.labels import TEXT, Labels, spell, unreadable
 from pandas_nnstd.parsing.parser import Storage
 from pandas_nnstd.parsing.times import NO_ZONE, to_seconds, zone_name
-from pandas_nnstd.tables.arrow_types import is_list, plain_cells
+from pandas_nnstd.tables.arrow_types import decimals_as_floats, is_list, plain_cells
 from pandas_nnstd.tables.columns import Column, ListColumn, TextColumn, ValueColumn
 from pandas_nnstd.tables.dtypes import OBJECT, STR, SourceDtype, named, source_dtype
 
@@ -120,8 +120,7 @@ def _read_arrow(array: Any, dtype: SourceDtype) -> Column:
         plain = read_array(pd.arrays.ArrowExtensionArray(cells.cast(arrow.value_type)))
         return Column(Storage.LABELS, dtype, plain.labels())
     if types.is_decimal(arrow):
-        # Through text, since Arrow's direct cast can land beside the nearest float.
-        return ValueColumn(Storage.NUMBERS, dtype, cells.cast(TEXT).cast(pa.float64()).to_numpy(), array)
+        return ValueColumn(Storage.NUMBERS, dtype, decimals_as_floats(cells).to_numpy(), array)
     if types.is_integer(arrow) or types.is_floating(arrow):
         return ValueColumn(Storage.NUMBERS, dtype, cells.to_numpy(), array)
     if types.is_boolean(arrow):
